@@ -1,0 +1,29 @@
+// Package dataset reads labelled data files into rows, checks them and splits them.
+package dataset
+
+// Answer is the key in [Row.Want] of a row's label or reference text.
+const Answer = "answer"
+
+// A Row is one input with the answer wanted for it.
+type Row struct {
+	// Line is where the row starts in its file, counted from 1.
+	Line int `json:"line"`
+	// Input maps input names to texts. A single input is named "content",
+	// whatever its column is called.
+	Input map[string]string `json:"input"`
+	// Want holds the label or the reference under [Answer], or an extraction's
+	// values by field: "" if absent, compact JSON if nested. It is nil for an
+	// unlabelled row.
+	Want map[string]string `json:"want,omitempty"`
+}
+
+// A Split divides rows by what they may be used for. Each part is in a shuffled
+// order of which every prefix is stratified. With Learn rows alone, nothing is held out.
+type Split struct {
+	// Learn rows feed examples and rewrites.
+	Learn []Row `json:"learn"`
+	// Validation rows decide what is kept. The mutator never sees them.
+	Validation []Row `json:"validation"`
+	// Test rows are scored once, at the end, and decide nothing.
+	Test []Row `json:"test"`
+}

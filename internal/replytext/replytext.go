@@ -1,0 +1,65 @@
+// Package replytext finds the parts of a model's reply that hold its answer.
+package replytext
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+)
+
+// Answer returns a reply without the model's thinking and without outer space.
+// Some templates open the thinking themselves, so only the closing tag is needed.
+// Thinking that never closes leaves nothing.
+func Answer(reply string) string {
+	for _, tag := range []string{"think>", "thinking>"} {
+		if i := strings.LastIndex(reply, "</"+tag); i >= 0 {
+			reply = reply[i+len("</"+tag):]
+		}
+		if strings.HasPrefix(strings.TrimSpace(reply), "<"+tag) {
+			return ""
+		}
+	}
+	return strings.TrimSpace(reply)
+}
+
+// maxTries bounds the work on a reply full of braces.
+const maxTries = 200
+
+// Objects yields each outermost whole JSON object in text, whether it stands
+// alone, in a code fence or inside prose.
+func Objects(text string) iter.Seq[map[string]json.RawMessage] {
+	return func(yield func(map[string]json.RawMessage) bool) {
+		for range maxTries {
+			start := strings.IndexByte(text, '{')
+			if start < 0 {
+				return
+			}
+			dec := json.NewDecoder(strings.NewReader(text[start:]))
+			var object map[string]json.RawMessage
+			if dec.Decode(&object) != nil {
+				text = text[start+1:]
+				continue
+			}
+			if !yield(object) {
+				return
+			}
+			text = text[start+int(dec.InputOffset()):]
+		}
+	}
+}
+
+// Tagged returns the trimmed text of the last whole <tag>...</tag> in a reply's
+// answer, and whether there is any.
+func Tagged(reply, tag string) (string, bool) {
+	text := Answer(reply)
+	end := strings.LastIndex(text, "</"+tag+">")
+	if end < 0 {
+		return "", false
+	}
+	start := strings.LastIndex(text[:end], "<"+tag+">")
+	if start < 0 {
+		return "", false
+	}
+	inner := strings.TrimSpace(text[start+len(tag)+2 : end])
+	return inner, inner != ""
+}

@@ -1,0 +1,131 @@
+package prompt
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/internal/value"
+)
+
+// shown returns the label as the model reads and writes it.
+func (l Label) shown() string { return cmp.Or(l.Alias, l.Name) }
+
+var bracketed = regexp.MustCompile(`\[([^\[\]]+)\]`)
+
+// parseLabel reads a label from a reply, trying the surest forms first: the
+// whole reply, a JSON object's values, names in brackets, and names in prose.
+// The first form that names any label decides, and must name only one.
+func (p Prompt) parseLabel(text string, cut bool) (label, problem string) {
+	var quoted string
+	if json.Unmarshal([]byte(text), &quoted) != nil {
+		quoted = text
+	}
+	var inJSON, inBrackets []string
+	for object := range replytext.Objects(text) {
+		for _, key := range []string{"label", "class", "category", "answer"} {
+			if raw, ok := member(object, key); ok {
+				inJSON = append(inJSON, value.FromJSON(raw))
+			}
+		}
+	}
+	for _, match := range bracketed.FindAllStringSubmatch(text, -1) {
+		inBrackets = append(inBrackets, match[1])
+	}
+	for _, parts := range [][]string{{quoted}, {strings.Trim(text, " \n*_`'\".!")}, inJSON, inBrackets} {
+		var found []string
+		for _, part := range parts {
+			if name, ok := p.labelNamed(part); ok {
+				found = append(found, name)
+			}
+		}
+		if len(found) > 0 {
+			return onlyLabel(found)
+		}
+	}
+	if cut { // prose that stops short may have been on its way to another label
+		return "", problemCut
+	}
+	return onlyLabel(p.labelsIn(text))
+}
+
+func onlyLabel(found []string) (label, problem string) {
+	slices.Sort(found)
+	switch found = slices.Compact(found); len(found) {
+	case 0:
+		return "", "the reply names no label"
+	case 1:
+		return found[0], ""
+	}
+	return "", "the reply names several labels"
+}
+
+// labelNamed returns the label that s is, as a whole.
+func (p Prompt) labelNamed(s string) (string, bool) {
+	for _, same := range []func(string) string{strings.TrimSpace, fold} {
+		for _, label := range p.Labels {
+			if same(s) == same(label.shown()) || same(s) == same(label.Name) {
+				return label.Name, true
+			}
+		}
+	}
+	if yes := fold(s) == "yes"; p.Positive != "" && len(p.Labels) == 2 && (yes || fold(s) == "no") {
+		for _, label := range p.Labels {
+			if (label.Name == p.Positive) == yes {
+				return label.Name, true
+			}
+		}
+	}
+	return "", false
+}
+
+// labelsIn returns the labels that stand as words in prose. Longer names go
+// first and use up their text, so "non-toxic" does not also name "toxic".
+func (p Prompt) labelsIn(text string) []string {
+	type spelling struct{ text, label string }
+	var spellings []spelling
+	for _, label := range p.Labels {
+		spellings = append(spellings, spelling{fold(label.shown()), label.Name}, spelling{fold(label.Name), label.Name})
+	}
+	slices.SortStableFunc(spellings, func(a, b spelling) int { return len(b.text) - len(a.text) })
+	text = fold(text)
+	var found []string
+	for _, s := range spellings {
+		for from := 0; s.text != ""; {
+			i := strings.Index(text[from:], s.text)
+			if i < 0 {
+				break
+			}
+			start, end := from+i, from+i+len(s.text)
+			from = start + 1
+			if joined(text[:start], s.text) || joined(s.text, text[end:]) {
+				continue
+			}
+			if !negation.MatchString(text[max(0, start-12):start]) {
+				found = append(found, s.label)
+			}
+			text = text[:start] + strings.Repeat("\x00", len(s.text)) + text[end:]
+		}
+	}
+	return found
+}
+
+// negation ends the text before a label that the reply denies, as in "not spam".
+var negation = regexp.MustCompile(`(\bnot|n't|\bnon)[ -](an? )?$`)
+
+// joined reports whether one word runs from the end of a into the start of b.
+func joined(a, b string) bool {
+	last, _ := utf8.DecodeLastRuneInString(a)
+	first, _ := utf8.DecodeRuneInString(b)
+	return spacedScript(last) && spacedScript(first)
+}
+
+// spacedScript reports whether r is a digit, or a letter of a script that puts spaces between words.
+func spacedScript(r rune) bool {
+	return unicode.IsDigit(r) || unicode.IsLetter(r) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Hangul)
+}

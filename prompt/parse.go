@@ -1,0 +1,107 @@
+package prompt
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/llm"
+)
+
+// An Answer is what a prompt read from a model's replies.
+type Answer struct {
+	// Text is the reply without the model's thinking.
+	Text  string `json:"text"`
+	Label string `json:"label,omitempty"`
+	// Confidence is the probability that Label is right, or nil without a calibration.
+	Confidence *float64 `json:"confidence,omitempty"`
+	// Fields has a value for each field: "" if it is absent, JSON if it is nested.
+	Fields map[string]string `json:"fields,omitempty"`
+	// Problem says why the reply is unusable. If it is set, only Text is.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Parse reads the answer from the replies to the requests that Render gave for values.
+func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
+	if want := p.requestCount(); len(replies) != want {
+		return Answer{Problem: fmt.Sprintf("got %d replies to %d requests", len(replies), want)}
+	}
+	for _, reply := range replies {
+		if reply.Finish == llm.TooLong {
+			return Answer{Problem: "the input is too long for the model's context"}
+		}
+	}
+	if p.perField() {
+		return p.parsePerField(values, replies)
+	}
+	reply := replies[0]
+	answer := Answer{Text: replytext.Answer(reply.Text)}
+	switch {
+	case len(p.Labels) > 0:
+		answer.Label, answer.Problem = p.parseLabel(answer.Text, reply.Finish == llm.Cut)
+	case len(p.Fields) > 0:
+		answer.Fields, answer.Problem = p.parseFields(answer.Text)
+	case reply.Finish == llm.Cut:
+		answer.Problem = problemCut
+	}
+	switch {
+	case answer.Problem != "" && reply.Finish == llm.Cut:
+		answer.Problem = problemCut
+	case answer.Text == "":
+		answer.Problem = "the reply is empty"
+	}
+	return answer
+}
+
+const problemCut = "the reply was cut off before the answer ended"
+
+func (p Prompt) parseFields(text string) (map[string]string, string) {
+	problem := "the reply holds no JSON object"
+	for object := range replytext.Objects(text) {
+		fields, named := map[string]string{}, false
+		for _, field := range p.Fields {
+			raw, ok := member(object, field.Name)
+			named = named || ok
+			fields[field.Name] = value.FromJSON(raw)
+		}
+		// An empty object says that every field is absent, unless it is a piece of something longer.
+		if named || len(object) == 0 && strings.Count(text, "{") == 1 {
+			return fields, ""
+		}
+		problem = "the reply's JSON has none of the fields"
+	}
+	return nil, problem
+}
+
+// member finds a name in an object, as it is or else in any case and spacing.
+func member(object map[string]json.RawMessage, name string) (json.RawMessage, bool) {
+	if raw, ok := object[name]; ok {
+		return raw, true
+	}
+	best, found := "", false
+	for key := range object {
+		if fold(key) == fold(name) && (!found || key < best) {
+			best, found = key, true
+		}
+	}
+	if !found {
+		return nil, false
+	}
+	return object[best], true
+}
+
+// fold makes case, underscores and spacing count for nothing.
+func fold(s string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(s, "_", " "))), " ")
+}
+
+func (p Prompt) parsePerField(values Values, replies []llm.Reply) Answer {
+	answer := Answer{Fields: map[string]string{}}
+	for i, field := range p.Fields {
+		answer.Fields[field.Name] = value.FromJSON([]byte(replytext.Answer(replies[i].Text)))
+	}
+	answer.Text = p.fieldsJSON(answer.Fields)
+	return answer
+}

@@ -1,0 +1,193 @@
+// Package prompt holds a prompt as a value that runs the same everywhere: it
+// renders the requests for an input, and reads the answer from the replies.
+package prompt
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/prompttune/prompttune/llm"
+)
+
+// Content is the name of the input of a prompt that has just one.
+const Content = "content"
+
+// Values maps the names of a prompt's inputs to their texts.
+type Values = map[string]string
+
+// A Prompt is a text and all else that decides its answers. A bare Text is a
+// valid prompt. The answer is one of Labels, or values for Fields, or with
+// neither, free text. Treat a Prompt's slices and pointers as read-only: copies
+// share them.
+type Prompt struct {
+	// Text is the instruction. Each input has the placeholders {name} and
+	// {{name}}; \{name} is literal, and so are all other braces. A text with no
+	// placeholder is the system message, and the input follows it.
+	Text string `json:"text"`
+	// Inputs names the inputs. None means one, named [Content].
+	Inputs []string `json:"inputs,omitempty"`
+
+	Labels []Label `json:"labels,omitempty"`
+	// Positive is the one of two labels that a reply of [YES] stands for.
+	Positive string  `json:"positive,omitempty"`
+	Fields   []Field `json:"fields,omitempty"`
+
+	// Enforce adds the labels or fields to the instruction, and holds the reply
+	// to a schema. Without it, Text alone must say how to answer.
+	Enforce bool `json:"enforce,omitempty"`
+	// PerField asks for each field in a request of its own.
+	PerField bool `json:"per_field,omitempty"`
+
+	// Examples are shown before every input.
+	Examples []Example `json:"examples,omitempty"`
+	// Retrieval adds the examples nearest to each input.
+	Retrieval *Retrieval `json:"retrieval,omitempty"`
+	// Calibration reads the label from the reply's token probabilities.
+	Calibration *Calibration `json:"calibration,omitempty"`
+
+	Options Options `json:"options,omitzero"`
+}
+
+// A Label is one possible answer of a prompt that classifies.
+type Label struct {
+	Name string `json:"name"`
+	// Alias is what the model reads and writes in place of Name, if not empty.
+	Alias       string `json:"alias,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
+// A Field is one value that a prompt extracts.
+type Field struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Nested allows a list or an object as the value.
+	Nested bool `json:"nested,omitempty"`
+	// Choices, if any, are the only values allowed.
+	Choices []string `json:"choices,omitempty"`
+	// Span, if not zero, holds the value to a run of at most that many words of the input.
+	Span int `json:"span,omitempty"`
+	// Presence decides between the classes "absent" and "present" in a PerField prompt.
+	Presence *Calibration `json:"presence,omitempty"`
+}
+
+// An Example is an input with its right answer.
+type Example struct {
+	Input Values `json:"input"`
+	// Answer is the label's name, or the free text.
+	Answer string `json:"answer,omitempty"`
+	// Fields holds the values of the fields that are present.
+	Fields map[string]string `json:"fields,omitempty"`
+}
+
+// Retrieval picks examples for each input by the words that they share with it.
+type Retrieval struct {
+	// Pool holds the examples to pick from.
+	Pool []Example `json:"pool"`
+	// Count is how many are shown.
+	Count int `json:"count"`
+	// Shortlist allows only the labels of the examples shown, and names no others.
+	Shortlist bool `json:"shortlist,omitempty"`
+}
+
+// Options are a prompt's generation settings. Zero values take the defaults.
+type Options struct {
+	Temperature float64 `json:"temperature,omitempty"`
+	// ReplyTokens limits a reply. The default depends on the answer's shape.
+	ReplyTokens int `json:"reply_tokens,omitempty"`
+	// ContextSize defaults to [llm.DefaultContextSize].
+	ContextSize int `json:"context_size,omitempty"`
+}
+
+// Errors that callers can test for with [errors.Is].
+var (
+	// ErrInput reports values that do not match a prompt's inputs.
+	ErrInput = errors.New("missing input")
+	// ErrUnusable reports a reply that holds no answer.
+	ErrUnusable = errors.New("unusable reply")
+	// ErrNewerFormat reports a stored prompt that a newer release wrote.
+	ErrNewerFormat = errors.New("the prompt was written by a newer release of prompttune")
+)
+
+// InputNames returns the names of the prompt's inputs.
+func (p Prompt) InputNames() []string {
+	if len(p.Inputs) == 0 {
+		return []string{Content}
+	}
+	return p.Inputs
+}
+
+// LabelNames returns the names of the prompt's labels.
+func (p Prompt) LabelNames() []string {
+	names := make([]string, len(p.Labels))
+	for i, label := range p.Labels {
+		names[i] = label.Name
+	}
+	return names
+}
+
+// FieldNames returns the names of the prompt's fields.
+func (p Prompt) FieldNames() []string {
+	names := make([]string, len(p.Fields))
+	for i, field := range p.Fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// Run asks model for the answer to one input. If a reply is unusable, the error
+// is [ErrUnusable], and the answer still holds the reply's text.
+func (p Prompt) Run(ctx context.Context, model llm.Model, values Values) (Answer, error) {
+	requests, err := p.Render(values)
+	if err != nil {
+		return Answer{}, err
+	}
+	replies := make([]llm.Reply, len(requests))
+	for i, req := range requests {
+		if replies[i], err = model.Generate(ctx, req); err != nil {
+			return Answer{}, err
+		}
+	}
+	answer := p.Parse(values, replies)
+	if answer.Problem != "" {
+		return answer, fmt.Errorf("%w: %s", ErrUnusable, answer.Problem)
+	}
+	return answer, nil
+}
+
+// format is the number of the stored form. It rises whenever a release stores
+// something that an older one would ignore, or would run differently.
+const format = 1
+
+// stored is a Prompt as JSON.
+type stored struct {
+	Format int `json:"format"`
+	bare
+}
+
+// bare is Prompt without its methods.
+type bare Prompt
+
+// MarshalJSON writes the prompt with its format number. Equal prompts give equal bytes.
+func (p Prompt) MarshalJSON() ([]byte, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(stored{format, bare(p)})
+	return bytes.TrimSpace(b.Bytes()), err
+}
+
+// UnmarshalJSON reads a stored prompt. One of a newer format is refused with [ErrNewerFormat].
+func (p *Prompt) UnmarshalJSON(data []byte) error {
+	var s stored
+	err := json.Unmarshal(data, &s)
+	if s.Format > format {
+		return fmt.Errorf("%w (format %d; this one reads %d)", ErrNewerFormat, s.Format, format)
+	}
+	if err == nil {
+		*p = Prompt(s.bare)
+	}
+	return err
+}

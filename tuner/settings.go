@@ -1,0 +1,80 @@
+package tuner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/prompttune/prompttune/llm"
+)
+
+// Settings steer [Tune]. The zero value works.
+type Settings struct {
+	// Metric is the objective: a name in the task's [Metrics], where higher is
+	// better. The default is what [DefaultMetric] gives.
+	Metric string `json:"metric,omitempty"`
+	// Target ends the search once the objective reaches it. The default is 1.
+	Target float64 `json:"target,omitempty"`
+	Seed   uint64  `json:"seed,omitempty"`
+
+	// MaxIterations limits the steps, the baseline included. The default is 20.
+	MaxIterations int `json:"max_iterations,omitempty"`
+	// MaxCalls and MaxTokens limit distinct requests, cached or not, to the
+	// model, the mutator and a judge together. The test rows are reserved first.
+	MaxCalls  int `json:"max_calls,omitempty"`
+	MaxTokens int `json:"max_tokens,omitempty"`
+	// MaxTime ends the search. The test rows are still scored after it.
+	MaxTime time.Duration `json:"max_time,omitempty"`
+
+	// MaxExamples is how many wrong rows the mutator is shown. The default is 5.
+	MaxExamples int `json:"max_examples,omitempty"`
+	// Shots is the most examples that a request may hold. Zero leaves it to the
+	// search, and a negative number allows none.
+	Shots int `json:"shots,omitempty"`
+	// Plain allows only what can be pasted anywhere: text, fixed examples and a schema.
+	Plain bool `json:"plain,omitempty"`
+	// Blend lets a calibration weigh the input's own words too.
+	Blend bool `json:"blend,omitempty"`
+	// Classic only rewrites the text, on all rows, with no schema and nothing held out.
+	Classic bool `json:"classic,omitempty"`
+
+	// Concurrency is how many requests are in flight. It changes no decision. The default is 1.
+	Concurrency int `json:"-"`
+	// Model describes the model being tuned. Calibrations are tied to its digest,
+	// and examples are sized to its context.
+	Model llm.Info `json:"-"`
+	// Mutator writes rewrites and descriptions. The default is the model being tuned.
+	Mutator llm.Model `json:"-"`
+	// RewriteRequest replaces the built-in request for a rewrite.
+	RewriteRequest func(text string, wrong []Outcome, feedback []string) string `json:"-"`
+	// ReadRewrite replaces the reading of a rewrite from <prompt>...</prompt>.
+	ReadRewrite func(reply string) (text string, ok bool) `json:"-"`
+
+	// OnStep is called after each step, the baseline first. An error ends the run.
+	OnStep func(Step) error `json:"-"`
+	// OnProgress is called as rows are answered, by one goroutine at a time.
+	OnProgress func(Progress) `json:"-"`
+	// Ask is called when the search runs out of tries below the target, with the
+	// best so far and the learn rows that it gets wrong. Feedback renews the tries
+	// and reaches every later rewrite; "" accepts the best. An error ends the run
+	// with its test rows untouched: return [ErrWaiting] to answer later.
+	Ask func(ctx context.Context, best Step, wrong []Outcome) (feedback string, err error) `json:"-"`
+}
+
+// Errors that callers can test for with [errors.Is].
+var (
+	// ErrSettings reports settings, rows or a prompt that cannot be used. No call was made.
+	ErrSettings = errors.New("cannot tune")
+	// ErrWaiting is for [Settings.Ask] to return when the feedback will come later.
+	ErrWaiting = errors.New("waiting for feedback")
+)
+
+// Progress says how far one sweep over rows has come.
+type Progress struct {
+	// Stage is the name of the move being tried, "baseline" or "test".
+	Stage string
+	// Done and Total count the sweep's requests.
+	Done, Total int
+	// Usage is the run's so far.
+	Usage Usage
+}
