@@ -1,7 +1,13 @@
 // Package scorer rates free text from 0 to 1, with feedback that a mutator can act on.
 package scorer
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrSettings reports a scorer that cannot work as it was set up.
+var ErrSettings = errors.New("cannot score")
 
 // A Scorer rates an output. It must be safe for concurrent use. An error means
 // that the scorer is broken, and ends a run.
@@ -16,7 +22,8 @@ type Func func(context.Context, Case) (Result, error)
 func (f Func) Score(ctx context.Context, c Case) (Result, error) { return f(ctx, c) }
 
 // An Explainer is a Scorer whose feedback costs a call of its own. It is asked
-// only about failing cases that are about to be shown to a mutator.
+// only about failing cases that are about to be shown to a mutator, and what it
+// says adds to the feedback of the case's [Result].
 type Explainer interface {
 	Scorer
 	Explain(context.Context, Case) (feedback string, err error)

@@ -1,0 +1,207 @@
+package scorer
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/prompttune/prompttune/internal/meter"
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/internal/template"
+	"github.com/prompttune/prompttune/llm"
+)
+
+var (
+	//go:embed prompts/instruction.txt
+	instructionPrompt string
+	//go:embed prompts/case.txt
+	casePrompt string
+	//go:embed prompts/again.txt
+	againPrompt string
+	//go:embed prompts/explain.txt
+	explainPrompt string
+)
+
+// A Mode is how a [Judge] reads its model's rating.
+type Mode string
+
+const (
+	// ModeWeighted asks for 1 to 9, and takes the mean of the digits weighted by
+	// their probabilities. The scale ends at 9 because "10" is often two tokens.
+	ModeWeighted Mode = "weighted"
+	// ModeText asks for 1 to 10, and takes the number that the model writes.
+	ModeText Mode = "text"
+)
+
+// top returns the best rating of the mode's scale.
+func (m Mode) top() int {
+	if m == ModeWeighted {
+		return 9
+	}
+	return 10
+}
+
+// JudgeOptions set up a [Judge]. One of Criteria and Template is needed.
+type JudgeOptions struct {
+	// Criteria say what a good answer is.
+	Criteria string
+	// Template replaces the built-in request. It has the placeholders {criteria},
+	// {content}, {output} and {reference_line}, and must use {output}. It should
+	// ask for a rating from 1 to 10, or with [ModeWeighted], from 1 to 9.
+	Template string
+	// Mode defaults to [ModeText] with a Template. Without one it defaults to
+	// [ModeWeighted] if the first reply has log probabilities, and else to ModeText.
+	Mode Mode
+
+	Temperature float64
+	// ReplyTokens limits a reply that may hold more than a number. The default is 512.
+	ReplyTokens int
+	ContextSize int
+}
+
+// A Judge has a model rate outputs. The score is the rating divided by the top
+// of the scale. An unusable rating is asked for once more, and then the case is
+// unscored. A Judge keeps one [Mode] for its life, so that its scores compare.
+type Judge struct {
+	model llm.Model
+	opts  JudgeOptions
+
+	mu   sync.Mutex // held during the call that settles the mode
+	mode Mode
+}
+
+// NewJudge returns a judge on model. It fails with [ErrSettings] if opts cannot work.
+func NewJudge(model llm.Model, opts JudgeOptions) (*Judge, error) {
+	uses := func(name string) bool { return len(template.Used(opts.Template, []string{name})) > 0 }
+	switch {
+	case model == nil:
+		return nil, fmt.Errorf("%w: the judge needs a model", ErrSettings)
+	case opts.Mode != "" && opts.Mode != ModeWeighted && opts.Mode != ModeText:
+		return nil, fmt.Errorf("%w: the judge's mode is %s or %s, not %q", ErrSettings, ModeWeighted, ModeText, opts.Mode)
+	case opts.Template != "" && !uses("output"):
+		return nil, fmt.Errorf("%w: the judge's template has no {output}, so it would never see the answer", ErrSettings)
+	case strings.TrimSpace(opts.Criteria) == "" && (opts.Template == "" || uses("criteria")):
+		return nil, fmt.Errorf("%w: the judge needs criteria that say what a good answer is", ErrSettings)
+	}
+	opts.ReplyTokens = cmp.Or(opts.ReplyTokens, 512)
+	if opts.Template != "" {
+		opts.Mode = cmp.Or(opts.Mode, ModeText)
+	}
+	return &Judge{model: model, opts: opts, mode: opts.Mode}, nil
+}
+
+// Mode returns the judge's mode, or "" if the first reply is still to settle it.
+func (j *Judge) Mode() Mode {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.mode
+}
+
+// Score rates c, in one call unless the first rating is unusable.
+func (j *Judge) Score(ctx context.Context, c Case) (Result, error) {
+	mode, reply, err := j.firstReply(ctx, c)
+	if err != nil {
+		return Result{}, err
+	}
+	if result := resultOf(reply, mode); !result.Unscored || reply.Finish == llm.TooLong {
+		return result, nil
+	}
+	if reply, err = j.generate(ctx, j.secondRequest(c, mode, reply)); err != nil {
+		return Result{}, err
+	}
+	return resultOf(reply, mode), nil
+}
+
+// firstReply asks for a rating of c, and settles the mode if that is still open.
+func (j *Judge) firstReply(ctx context.Context, c Case) (Mode, llm.Reply, error) {
+	j.mu.Lock()
+	if j.mode == "" {
+		reply, err := j.generate(ctx, j.request(c, ModeWeighted))
+		if err == nil && len(reply.Tokens) > 0 {
+			j.mode = ModeWeighted
+		}
+		if err != nil || reply.Finish == llm.TooLong || j.mode == ModeWeighted {
+			j.mu.Unlock()
+			return ModeWeighted, reply, err
+		}
+		j.mode = ModeText
+	}
+	mode := j.mode
+	j.mu.Unlock()
+	reply, err := j.generate(ctx, j.request(c, mode))
+	return mode, reply, err
+}
+
+// Explain asks the model for the main fault of c.
+func (j *Judge) Explain(ctx context.Context, c Case) (string, error) {
+	const sentenceTokens = 80
+	values := j.values(c, ModeText)
+	messages := []llm.Message{turn(llm.RoleSystem, explainPrompt, values), turn(llm.RoleUser, casePrompt, values)}
+	if j.opts.Template != "" && strings.TrimSpace(j.opts.Criteria) == "" { // the template holds the criteria
+		values["criteria"] = "those of the request that follows"
+		messages = []llm.Message{turn(llm.RoleSystem, explainPrompt, values), turn(llm.RoleUser, j.opts.Template, values)}
+	}
+	reply, err := j.generate(ctx, llm.Request{Messages: messages, MaxTokens: sentenceTokens})
+	return reason(reply.Text), err
+}
+
+// request puts the fixed text first and the output last, so that a server can
+// reuse its work on the criteria, and on the row between its outputs.
+func (j *Judge) request(c Case, mode Mode) llm.Request {
+	const numberTokens = 4
+	values := j.values(c, mode)
+	req := llm.Request{
+		Messages:  []llm.Message{turn(llm.RoleSystem, instructionPrompt, values), turn(llm.RoleUser, casePrompt, values)},
+		Schema:    ratingSchema(mode),
+		MaxTokens: numberTokens,
+	}
+	if j.opts.Template != "" {
+		req = llm.Request{Messages: []llm.Message{turn(llm.RoleUser, j.opts.Template, values)}, MaxTokens: j.opts.ReplyTokens}
+	}
+	if mode == ModeWeighted {
+		req.TopLogprobs = 20
+	}
+	return req
+}
+
+// secondRequest follows up an unusable reply, with room for a model that must think first.
+func (j *Judge) secondRequest(c Case, mode Mode, unusable llm.Reply) llm.Request {
+	req := j.request(c, mode)
+	said := llm.Message{Role: llm.RoleAssistant, Content: cmp.Or(template.Defuse(replytext.Answer(unusable.Text)), "...")}
+	req.Messages = slices.Concat(req.Messages, []llm.Message{said, turn(llm.RoleUser, againPrompt, j.values(c, mode))})
+	req.Schema, req.MaxTokens = ratingSchema(mode), j.opts.ReplyTokens
+	return req
+}
+
+func (j *Judge) values(c Case, mode Mode) map[string]string {
+	referenceLine := ""
+	if strings.TrimSpace(c.Reference) != "" {
+		referenceLine = "Reference answer: " + c.Reference + "\n"
+	}
+	return map[string]string{
+		"criteria":       strings.TrimSpace(j.opts.Criteria),
+		"content":        c.Input,
+		"output":         c.Output,
+		"reference_line": referenceLine,
+		"top":            strconv.Itoa(mode.top()),
+	}
+}
+
+func (j *Judge) generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	req.Temperature, req.ContextSize = j.opts.Temperature, j.opts.ContextSize
+	return meter.Generate(ctx, "judge", j.model, req)
+}
+
+func turn(role, text string, values map[string]string) llm.Message {
+	return llm.Message{Role: role, Content: template.Fill(strings.TrimSpace(text), values)}
+}
+
+func ratingSchema(mode Mode) json.RawMessage {
+	return fmt.Appendf(nil, `{"type":"integer","minimum":1,"maximum":%d}`, mode.top())
+}

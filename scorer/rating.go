@@ -1,0 +1,135 @@
+package scorer
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/llm"
+)
+
+// resultOf reads a judge's reply.
+func resultOf(reply llm.Reply, mode Mode) Result {
+	if reply.Finish == llm.TooLong {
+		return Result{Unscored: true, Feedback: "The case is too long for the judge's context."}
+	}
+	text := replytext.Answer(reply.Text)
+	rating, at, ok := findRating(text, mode.top(), reply.Finish == llm.Cut)
+	if !ok {
+		return Result{Unscored: true, Feedback: fmt.Sprintf("The judge gave no rating from 1 to %d: %q.", mode.top(), excerpt(text, 80))}
+	}
+	if mode == ModeWeighted && rating == math.Trunc(rating) {
+		if mean, ok := meanDigit(tokenAt(reply.Tokens, text, at)); ok {
+			rating = mean
+		}
+	}
+	rated := fmt.Sprintf("The judge rated it %g of %d.", math.Round(rating*10)/10, mode.top())
+	return Result{Score: rating / float64(mode.top()), Feedback: joinFeedback(rated, reason(text))}
+}
+
+// reason returns a reply as feedback, or "" if it is little more than a rating.
+func reason(reply string) string {
+	const limit = 400
+	text := replytext.Answer(reply)
+	if len(rougeWords(ratingWords.ReplaceAllString(text, ""))) == 0 {
+		return ""
+	}
+	return excerpt(text, limit)
+}
+
+const number = `(-?\d+(?:[.,]\d+)?)`
+
+var (
+	ratingWords = regexp.MustCompile(`(?i)score|rating|out of|\d`)
+	// scale matches the mention of a scale, such as "1 to 10" or "1 (poor) to 10".
+	scale = regexp.MustCompile(`(?i)\b[01]\s*(?:\([^()]*\)\s*)?(?:to|-|–|and)\s*(\d+)\b`)
+	// outOf matches what may follow a rating to name the top of its scale.
+	outOf = regexp.MustCompile(`(?i)^[\s*"\]]*(?:/|out of\b|of\b)\s*(\d+)`)
+	// notWhole matches what follows a number that is a share, a range or part of a word.
+	notWhole = regexp.MustCompile(`^(?:\s*%|\s*(?:-|–|to|or)\s*\d|[a-zA-Z]|[.,]\d)`)
+
+	// ratingForms are the ways to state a rating, the most explicit first.
+	ratingForms = []*regexp.Regexp{
+		regexp.MustCompile(`(?i)"(?:score|rating)"\s*:\s*"?` + number),
+		regexp.MustCompile(`(?i)\b(?:final|overall|total) (?:score|rating)[\s*]*(?:[:=]|is|of)?[\s*\[]*` + number),
+		regexp.MustCompile(`(?i)(?:\b(?:score|rating)[\s*]*(?:[:=]|is|of)|\[\[|<(?:score|rating)>)[\s*\[]*` + number),
+		regexp.MustCompile(`(?i)` + number + `[\s*]*(?:/|out of)\s*(?:9|10)\b`),
+		regexp.MustCompile(`^[\s*#"\[]*` + number + `[*"\].]*[ \t]*(?:\r?\n|$|[-–—:,(] ?\pL)`),
+		regexp.MustCompile(`(?i)\b(?:give|rate|score)[sd]? (?:it|this|that|the)(?: answer| response| output)?(?: an?| as)? [*"]*` + number),
+		regexp.MustCompile(`(?m)^[ \t*]*` + number + `[*.]*\s*\z`),
+		regexp.MustCompile(`^\D*?` + number + `[^\pL\d]*$`),
+		regexp.MustCompile(`^` + number + `[.。]\s*\D*$`),
+	}
+)
+
+// findRating returns the rating from 1 to top that text states, and its offset.
+// A text that states none, or several, or one on another scale, has no rating.
+// Nor has a cut text that ends in prose and a number, which may have gone on.
+func findRating(text string, top int, cut bool) (rating float64, at int, ok bool) {
+	otherScale := false
+	text = scale.ReplaceAllStringFunc(text, func(mention string) string {
+		otherScale = otherScale || scale.FindStringSubmatch(mention)[1] != strconv.Itoa(top)
+		return strings.Repeat(" ", len(mention))
+	})
+	for i, form := range ratingForms {
+		matches := form.FindAllStringSubmatchIndex(text, -1)
+		if len(matches) == 0 {
+			continue
+		}
+		at, end := matches[0][2], matches[0][3]
+		for _, other := range matches {
+			if text[other[2]:other[3]] != text[at:end] {
+				return 0, 0, false
+			}
+		}
+		rest := text[end:]
+		stated := outOf.FindStringSubmatch(rest)
+		switch {
+		case stated != nil && stated[1] != strconv.Itoa(top),
+			stated == nil && otherScale && i > 0,
+			notWhole.MatchString(rest),
+			cut && at > 0 && rest == "":
+			return 0, 0, false
+		}
+		rating, err := strconv.ParseFloat(strings.Replace(text[at:end], ",", ".", 1), 64)
+		return rating, at, err == nil && rating >= 1 && rating <= float64(top)
+	}
+	return 0, 0, false
+}
+
+// tokenAt returns the token that holds the byte at offset at of text. The tokens
+// may spell more than text, such as the model's thinking before it.
+func tokenAt(tokens []llm.Token, text string, at int) llm.Token {
+	var spelt strings.Builder
+	for _, token := range tokens {
+		spelt.WriteString(token.Text)
+	}
+	start := strings.LastIndex(spelt.String(), text)
+	if start < 0 {
+		return llm.Token{}
+	}
+	at += start
+	for _, token := range tokens {
+		if at -= len(token.Text); at < 0 {
+			return token
+		}
+	}
+	return llm.Token{}
+}
+
+// meanDigit returns the mean of the digits 1 to 9 among a token's alternatives,
+// weighted by their probabilities.
+func meanDigit(token llm.Token) (float64, bool) {
+	var sum, mass float64
+	for _, alternative := range token.Top {
+		if digit := strings.TrimSpace(alternative.Text); len(digit) == 1 && digit >= "1" && digit <= "9" {
+			p := math.Exp(min(alternative.Logprob, 0))
+			sum += p * float64(digit[0]-'0')
+			mass += p
+		}
+	}
+	return min(max(sum/mass, 1), 9), mass > 0
+}
