@@ -1,0 +1,158 @@
+package runlog
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"github.com/prompttune/prompttune/llm"
+)
+
+// DefaultCacheLimit is the most bytes that the cache holds, unless [Log.CacheLimit] is changed.
+const DefaultCacheLimit = 256 << 20
+
+// entryOverhead is about what an entry takes beside its reply: its key, twice, and its position.
+const entryOverhead = 96
+
+// A key stands for a request to some source of answers.
+type key [sha256.Size]byte
+
+func keyOf(source string, request any) (key, error) {
+	data, err := json.Marshal([]any{source, request})
+	return sha256.Sum256(data), err
+}
+
+// Cached returns a model that answers from the cache where it can, and stores
+// each new reply before it returns it. Errors are never cached.
+func (l *Log) Cached(model llm.Model, digest string) llm.Model {
+	return cachedModel{log: l, model: model, digest: digest}
+}
+
+// Cached is as [Log.Cached], and also keeps each reply in the run's journal,
+// where neither the cache's limit nor [Log.ClearCache] takes it from a resume.
+func (s *Session) Cached(model llm.Model, digest string) llm.Model {
+	return cachedModel{log: s.log, session: s, model: model, digest: digest}
+}
+
+type cachedModel struct {
+	log     *Log
+	session *Session // nil outside a run
+	model   llm.Model
+	digest  string
+}
+
+func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	k, err := keyOf(c.digest, req)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	if stored, ok := c.session.recall(k); ok {
+		return cachedReply(stored)
+	}
+	var stored string
+	switch err := c.log.lookUp.QueryRow(k[:]).Scan(&stored); {
+	case err == nil:
+		if err := c.log.store(ctx, entry{key: k, value: stored, session: c.session}); err != nil {
+			return llm.Reply{}, err
+		}
+		return cachedReply(stored)
+	case !errors.Is(err, sql.ErrNoRows):
+		return llm.Reply{}, c.log.wrap(err)
+	}
+	reply, err := c.model.Generate(ctx, req)
+	if err != nil {
+		return reply, err
+	}
+	data, err := json.Marshal(reply)
+	if err != nil {
+		return reply, err
+	}
+	return reply, c.log.store(ctx, entry{key: k, value: string(data), session: c.session, cache: true})
+}
+
+func cachedReply(stored string) (llm.Reply, error) {
+	reply := llm.Reply{Cached: true}
+	err := json.Unmarshal([]byte(stored), &reply)
+	return reply, err
+}
+
+// An entry is a value on its way to the cache, a run's journal, or both.
+type entry struct {
+	key     key
+	value   string
+	session *Session
+	cache   bool
+}
+
+// A batch holds the entries that came while the last was being written.
+type batch struct {
+	entries []entry
+	written bool
+	err     error
+}
+
+// store returns once e is committed. Callers that overlap share a transaction.
+func (l *Log) store(ctx context.Context, e entry) error {
+	if !e.cache && e.session == nil {
+		return nil
+	}
+	l.batching.Lock()
+	b := l.next
+	b.entries = append(b.entries, e)
+	l.batching.Unlock()
+
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	if !b.written {
+		l.batching.Lock()
+		l.next = new(batch)
+		l.batching.Unlock()
+		b.err, b.written = l.write(ctx, l.statementsFor(b.entries)...), true
+	}
+	if b.err == nil {
+		e.session.remember(e.key, e.value)
+	}
+	return b.err
+}
+
+func (l *Log) statementsFor(entries []entry) []statement {
+	var statements []statement
+	for _, e := range entries {
+		if e.session != nil {
+			statements = append(statements, stmt(`INSERT INTO journal (run, key, value) VALUES (?, ?, ?)`, e.session.Run.ID, e.key[:], e.value))
+		}
+		if e.cache {
+			statements = append(statements, stmt(`INSERT OR IGNORE INTO cache (position, key, reply)
+				VALUES (coalesce((SELECT max(position) FROM cache), 0) + ?, ?, ?)`, len(e.value)+entryOverhead, e.key[:], e.value))
+		}
+	}
+	return append(statements, stmt(`DELETE FROM cache WHERE position <= (SELECT max(position) FROM cache) - ?`, l.CacheLimit))
+}
+
+// A CacheSize says how much the cache holds.
+type CacheSize struct {
+	Replies int   `json:"replies"`
+	Bytes   int64 `json:"bytes"`
+}
+
+// CacheSize measures the cache.
+func (l *Log) CacheSize(ctx context.Context) (size CacheSize, err error) {
+	err = l.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(octet_length(reply) + ?), 0) FROM cache`, entryOverhead).Scan(&size.Replies, &size.Bytes)
+	return size, l.wrap(err)
+}
+
+// ClearCache empties the cache, gives its space back, and returns what it held.
+// Runs that can be resumed keep their journals.
+func (l *Log) ClearCache(ctx context.Context) (CacheSize, error) {
+	size, err := l.CacheSize(ctx)
+	if err == nil {
+		err = l.write(ctx, stmt(`DELETE FROM cache`))
+	}
+	if err != nil {
+		return size, err
+	}
+	_, err = l.db.ExecContext(ctx, `VACUUM`)
+	return size, l.wrap(err)
+}

@@ -1,0 +1,127 @@
+package runlog
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// A Session is one process's hold on a run, and the only way to write to it.
+// It is safe for concurrent use.
+type Session struct {
+	// Run is the run as it was before this session began.
+	Run Run
+
+	log  *Log
+	lock *flock.Flock
+
+	mu      sync.Mutex
+	journal map[key]string
+}
+
+// Begin records a new run, gives it an ID, and locks it. The settings are
+// stored as JSON, and must hold all that a resume needs.
+func (l *Log) Begin(ctx context.Context, run Run, settings any) (*Session, error) {
+	return l.begin(ctx, run, func(id string) []statement { return []statement{putPart(id, partSettings, settings)} })
+}
+
+func (l *Log) begin(ctx context.Context, run Run, with func(id string) []statement) (*Session, error) {
+	run.ID, run.State = newID(), Running
+	file, err := lock(ctx, l.lockPath(run.ID))
+	if err != nil {
+		return nil, l.wrap(err)
+	}
+	insert := stmt(`INSERT INTO runs (id, kind, name, model, digest, task, metric, source, state, created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?10, ?10)`,
+		run.ID, run.Kind, run.Name, run.Model, run.Digest, run.Task, run.Metric, run.Source, run.State, now())
+	if err := l.write(ctx, append([]statement{insert}, with(run.ID)...)...); err != nil {
+		return nil, errors.Join(err, unlock(file))
+	}
+	return &Session{Run: run, log: l, lock: file, journal: map[key]string{}}, nil
+}
+
+// newID returns a short ID that is easy to read and type. It is random, because
+// versions carry it into other people's catalogs.
+func newID() string {
+	const letters = "bcdfghjkmnpqrstvwxz23456789"
+	id := make([]byte, 7)
+	rand.Read(id)
+	for i, b := range id {
+		id[i] = letters[int(b)%len(letters)]
+	}
+	return string(id)
+}
+
+// Resume locks a run that [Log.Get] would find, and marks it as running. Check
+// first whatever may refuse the resume. It fails with [ErrNotFound] or [ErrBusy].
+func (l *Log) Resume(ctx context.Context, id string) (*Session, error) {
+	run, err := l.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	file, err := lock(ctx, l.lockPath(run.ID))
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", run.ID, err)
+	}
+	s := &Session{log: l, lock: file}
+	if s.Run, err = l.find(ctx, run.ID); err == nil {
+		s.journal, err = l.readJournal(ctx, run.ID)
+	}
+	if err == nil {
+		err = l.write(ctx, setState(run.ID, Running, nil))
+	}
+	if err != nil {
+		return nil, errors.Join(err, unlock(file))
+	}
+	if s.Run.State == Running {
+		s.Run.State = Interrupted
+	}
+	return s, nil
+}
+
+// Close frees the run. If End was not called, the run shows as interrupted.
+func (s *Session) Close() error { return unlock(s.lock) }
+
+// SaveSettings replaces the run's settings, as when a resume raises a limit.
+func (s *Session) SaveSettings(ctx context.Context, settings any) error {
+	return s.log.write(ctx, putPart(s.Run.ID, partSettings, settings))
+}
+
+// SaveResult replaces the run's result, which is stored as JSON.
+func (s *Session) SaveResult(ctx context.Context, result any) error {
+	return s.log.write(ctx, putPart(s.Run.ID, partResult, result))
+}
+
+// SaveProgress shows other processes how far the run has come.
+func (s *Session) SaveProgress(ctx context.Context, p Progress) error {
+	return s.log.write(ctx, stmt(`UPDATE runs SET progress = ?, updated_at = ? WHERE id = ?`, asJSON{p}, now(), s.Run.ID))
+}
+
+// AddFeedback stores what a person said after a step.
+func (s *Session) AddFeedback(ctx context.Context, afterStep int, text string) error {
+	return s.log.write(ctx,
+		stmt(`INSERT INTO feedback (run, after_step, text, created_at) VALUES (?, ?, ?, ?)`, s.Run.ID, afterStep, text, now()),
+		putPart(s.Run.ID, partQuestion, nil))
+}
+
+// End records the state in which the session leaves the run, and the cause if
+// it failed. A run that is [Done] has no more use for its journal, and drops it.
+func (s *Session) End(ctx context.Context, state State, cause error) error {
+	statements := []statement{setState(s.Run.ID, state, cause)}
+	if state == Done {
+		statements = append(statements, stmt(`DELETE FROM journal WHERE run = ?`, s.Run.ID))
+	}
+	return s.log.write(ctx, statements...)
+}
+
+func setState(id string, state State, cause error) statement {
+	message := ""
+	if state == Failed && cause != nil {
+		message = cause.Error()
+	}
+	return stmt(`UPDATE runs SET state = ?, error = ?, updated_at = ? WHERE id = ?`, state, message, now(), id)
+}

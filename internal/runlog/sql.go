@@ -1,0 +1,112 @@
+package runlog
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The names of a run's parts.
+const (
+	partSettings = "settings"
+	partResult   = "result"
+	partRows     = "rows"
+	partShape    = "shape"
+	partBaseline = "baseline outcomes"
+	partBest     = "best outcomes"
+	partSearch   = "search outcomes"
+	partQuestion = "question"
+)
+
+// readPart decodes a part into v, and leaves v alone if the run has no such part.
+func (l *Log) readPart(ctx context.Context, id, name string, v any) error {
+	err := l.db.QueryRowContext(ctx, `SELECT value FROM parts WHERE run = ? AND name = ?`, id, name).Scan(asJSON{v})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return l.wrap(err)
+}
+
+// A statement is SQL with its arguments.
+type statement struct {
+	query string
+	args  []any
+}
+
+func stmt(query string, args ...any) statement { return statement{query, args} }
+
+func putPart(id, name string, v any) statement {
+	return stmt(`INSERT OR REPLACE INTO parts (run, name, value) VALUES (?, ?, ?)`, id, name, asJSON{v})
+}
+
+// write runs statements as one transaction. It goes on when ctx is cancelled:
+// an interrupted run has the most need of its last writes.
+func (l *Log) write(ctx context.Context, statements ...statement) error {
+	ctx = context.WithoutCancel(ctx)
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	tx, err := l.db.BeginTx(ctx, nil)
+	if err != nil {
+		return l.wrap(err)
+	}
+	defer tx.Rollback()
+	for _, s := range statements {
+		if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
+			return l.wrap(err)
+		}
+	}
+	return l.wrap(tx.Commit())
+}
+
+// collect returns a value for each row of a query.
+func collect[T any](ctx context.Context, l *Log, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := l.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, l.wrap(err)
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var v T
+		if err := scan(rows, &v); err != nil {
+			return nil, l.wrap(err)
+		}
+		all = append(all, v)
+	}
+	return all, l.wrap(rows.Err())
+}
+
+func (l *Log) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("run log %s: %w", l.path, err)
+}
+
+// asJSON carries a Go value to or from a TEXT column.
+type asJSON struct{ v any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	data, err := json.Marshal(j.v)
+	return string(data), err
+}
+
+func (j asJSON) Scan(src any) error {
+	text, _ := src.(string)
+	return json.Unmarshal([]byte(text), j.v)
+}
+
+// asTime reads a time that now wrote.
+type asTime struct{ t *time.Time }
+
+func (a asTime) Scan(src any) (err error) {
+	text, _ := src.(string)
+	*a.t, err = time.Parse(time.RFC3339, text)
+	return err
+}
+
+func now() string { return time.Now().UTC().Format(time.RFC3339) }
