@@ -1,0 +1,40 @@
+package transport
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/prompttune/prompttune/llm"
+)
+
+// List returns the models that the server lists at path, in the member of that
+// name. A server with no such list does not speak the api: [llm.ErrNoServer].
+func List[T any](ctx context.Context, c *Client, path, member, api string) ([]T, error) {
+	var models []T
+	listed := false
+	err := c.Describe(ctx, path, nil, func(body []byte) error {
+		var object map[string]json.RawMessage
+		listed = json.Unmarshal(body, &object) == nil && json.Unmarshal(object[member], &models) == nil
+		return nil
+	})
+	if code := Status(err).Code; err == nil && !listed || code == http.StatusNotFound || code == http.StatusMethodNotAllowed {
+		return nil, fmt.Errorf("%w at %s (what answers there does not speak the %s API)", llm.ErrNoServer, c.URL(), api)
+	}
+	return models, err
+}
+
+// NoModel returns the error for a model that is not among those that the server has.
+func (c *Client) NoModel(name string, has []string) error {
+	const most = 8
+	list := strings.Join(has[:min(len(has), most)], ", ")
+	switch {
+	case len(has) == 0:
+		list = "none"
+	case len(has) > most:
+		list += fmt.Sprintf(" and %d more", len(has)-most)
+	}
+	return fmt.Errorf("%w %q at %s (it has %s)", llm.ErrNoModel, name, c.URL(), list)
+}

@@ -1,0 +1,204 @@
+// Package transport exchanges JSON with a model server. It tells passing faults
+// from lasting ones, and retries the first kind.
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/prompttune/prompttune/llm"
+)
+
+const (
+	// minTries are made even when they take longer than the retry time.
+	minTries = 3
+	// maxBody bounds a reply that never ends.
+	maxBody = 64 << 20
+	// maxRetryAfter is the longest pause that a server may ask for.
+	maxRetryAfter = 10 * time.Minute
+)
+
+// A Client talks to one server. It is safe for concurrent use.
+type Client struct {
+	base   *url.URL
+	server llm.Server
+
+	reached atomic.Bool // the server has been heard from
+	loaded  atomic.Bool // a model has answered
+	noted   sync.Map
+}
+
+// New returns a client for the server at base.
+func New(base *url.URL, server llm.Server) (*Client, error) {
+	server.Key = strings.TrimSpace(server.Key)
+	if strings.ContainsFunc(server.Key, func(r rune) bool { return r < ' ' || r == 0x7f }) {
+		return nil, errors.New("the API key holds a control character")
+	}
+	server.Timeout = cmp.Or(server.Timeout, llm.DefaultTimeout)
+	server.RetryTime = cmp.Or(server.RetryTime, llm.DefaultRetryTime)
+	server.HTTPClient = cmp.Or(server.HTTPClient, defaultClient())
+	return &Client{base: base, server: server}, nil
+}
+
+// defaultClient keeps a connection for each of many workers, where the standard
+// one keeps two. It follows no redirect, because that turns a POST into a GET.
+var defaultClient = sync.OnceValue(func() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 256,
+			IdleConnTimeout:     90 * time.Second,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+})
+
+// URL returns the server's address.
+func (c *Client) URL() string { return c.base.String() }
+
+// Note tells the user, once, of something that the server or the model cannot do.
+func (c *Client) Note(text string) {
+	if _, told := c.noted.LoadOrStore(text, true); !told && c.server.OnNote != nil {
+		c.server.OnNote(text)
+	}
+}
+
+// A Reader takes in the body of a successful response. Its error is a passing
+// fault, unless it is a [StatusError] that says otherwise.
+type Reader func(body []byte) error
+
+// Describe asks for metadata: by GET, or by POST if there is a body.
+func (c *Client) Describe(ctx context.Context, path string, body []byte, read Reader) error {
+	const limit = 20 * time.Second // no model has to load or compute
+	return c.retry(ctx, func() error { return c.send(ctx, limit, path, body, read) })
+}
+
+// Generate posts a request that a model answers.
+func (c *Client) Generate(ctx context.Context, path string, body []byte, read Reader) error {
+	next := c.server.Timeout
+	grace := time.Duration(0)
+	if !c.loaded.Load() {
+		grace = max(2*next, 30*time.Second)
+	}
+	return c.retry(ctx, func() error {
+		err := c.send(ctx, next+grace, path, body, read)
+		switch {
+		case err == nil:
+			c.loaded.Store(true)
+		case errors.As(err, new(timeoutError)):
+			// A call that was only slow would never end under the same limit.
+			next, grace = 2*next, 0
+		}
+		return err
+	})
+}
+
+// retry calls try until it succeeds, fails for good, or has failed for the retry time.
+func (c *Client) retry(ctx context.Context, try func() error) error {
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval: c.server.RetryTime / 400, MaxInterval: c.server.RetryTime / 8,
+		Multiplier: 2, RandomizationFactor: 0.3,
+	}
+	var deadline time.Time
+	for tries := 1; ; tries++ {
+		err := try()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !c.reached.Load() && unreachable(err):
+			return fmt.Errorf("%w at %s (%w)", llm.ErrNoServer, c.URL(), err)
+		case lasting(err) || c.server.RetryTime < 0:
+			return fmt.Errorf("%s: %w", c.URL(), err)
+		case tries == 1:
+			deadline = time.Now().Add(c.server.RetryTime)
+		case tries >= minTries && time.Now().After(deadline):
+			return fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, err)
+		}
+		pause := max(pauses.NextBackOff(), Status(err).RetryAfter)
+		if c.server.OnRetry != nil {
+			c.server.OnRetry(fmt.Errorf("%s: %w", c.URL(), err), pause)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// send makes one try.
+func (c *Client) send(ctx context.Context, limit time.Duration, path string, body []byte, read Reader) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	data, err := c.exchange(ctx, path, body)
+	switch {
+	case err == nil:
+		err = read(data)
+	case ctx.Err() != nil:
+		return timeoutError(limit)
+	}
+	var status *StatusError
+	if errors.As(err, &status) {
+		status.Message = c.clean(status.Message)
+	}
+	return err
+}
+
+func (c *Client) exchange(ctx context.Context, path string, body []byte) ([]byte, error) {
+	method := http.MethodPost
+	if body == nil {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "prompttune")
+	if c.server.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+c.server.Key)
+	}
+	resp, err := c.server.HTTPClient.Do(req)
+	if err != nil {
+		return nil, networkError{err}
+	}
+	defer resp.Body.Close()
+	c.reached.Store(true)
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	if resp.StatusCode != http.StatusOK {
+		return nil, statusError(resp, data)
+	}
+	if err != nil {
+		return nil, networkError{err}
+	}
+	return data, nil
+}
+
+// clean makes a server's message fit to show and to store: one short line, without the key.
+func (c *Client) clean(message string) string {
+	if c.server.Key != "" {
+		message = strings.ReplaceAll(message, c.server.Key, "[key]")
+	}
+	const limit = 400
+	message = strings.Join(strings.Fields(message), " ")
+	if len(message) > limit {
+		return strings.ToValidUTF8(message[:limit], "") + "…"
+	}
+	return message
+}

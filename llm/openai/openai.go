@@ -1,0 +1,102 @@
+// Package openai runs requests on a server that speaks OpenAI's chat API, such
+// as llama.cpp's server, vLLM or LM Studio.
+//
+// Passing faults are retried, and thinking is turned off where the server allows
+// it. The size of the context is the server's choice, not the request's.
+package openai
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/internal/reply"
+	"github.com/prompttune/prompttune/llm/internal/transport"
+)
+
+// A Model is one model on one server. It is safe for concurrent use.
+type Model struct {
+	name   string
+	client *transport.Client
+	asker  reply.Asker
+	// refused holds the optional members of a request that the server does not take.
+	refused sync.Map
+	// turn is held shared by each request, and alone by one that needs the whole context.
+	turn sync.RWMutex
+}
+
+// New returns the model of that name. The server's Host defaults to
+// 127.0.0.1:8080, and its path to /v1. New makes no call: [Model.Info] checks
+// that the server and the model are there.
+func New(name string, server llm.Server) (*Model, error) {
+	base, err := transport.ParseHost(server.Host, "8080")
+	if err != nil {
+		return nil, err
+	}
+	base.Path = cmp.Or(strings.TrimSuffix(base.Path, "/chat/completions"), "/v1")
+	client, err := transport.New(base, server)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{name: name, client: client}
+	m.asker.Send, m.asker.Note = m.send, client.Note
+	return m, nil
+}
+
+// Generate answers req. It fails with [llm.ErrNoServer], [llm.ErrNoModel],
+// [llm.ErrDenied], or a fault that outlasted the retries.
+func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
+	return m.asker.Ask(ctx, req)
+}
+
+func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
+	raw, err := m.post(ctx, req, m.turn.RLocker())
+	if transport.Status(err).Crowded() {
+		m.client.Note("the server's slots share a context that is too small for them all, so some requests are sent again one at a time")
+		raw, err = m.post(ctx, req, &m.turn)
+	}
+	switch status := transport.Status(err); {
+	case status.TooLong(), err == nil && reply.Truncated(req, raw.PromptTokens):
+		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
+	case status.Repeated():
+		return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
+	case status.Code == http.StatusNotFound && status.Says("model"):
+		return reply.Raw{}, fmt.Errorf("%w %q at %s", llm.ErrNoModel, m.name, m.client.URL())
+	}
+	return raw, err
+}
+
+// post sends req while it holds turn, leaving out what the server refuses.
+func (m *Model) post(ctx context.Context, req llm.Request, turn sync.Locker) (reply.Raw, error) {
+	turn.Lock()
+	defer turn.Unlock()
+	members := requestMembers(m.name, req)
+	for name := range m.refused.Range {
+		leaveOut(members, name.(string))
+	}
+	for {
+		body, err := json.Marshal(members)
+		if err != nil {
+			return reply.Raw{}, fmt.Errorf("the request cannot be written as JSON: %w", err)
+		}
+		var raw reply.Raw
+		start := time.Now()
+		err = m.client.Generate(ctx, "chat/completions", body, func(body []byte) (err error) {
+			raw, err = readCompletion(body)
+			return err
+		})
+		name := refusedMember(transport.Status(err), members)
+		if name == "" {
+			raw.Duration = cmp.Or(raw.Duration, time.Since(start))
+			return raw, err
+		}
+		m.refused.Store(name, true)
+		leaveOut(members, name)
+	}
+}
