@@ -1,7 +1,6 @@
 package prompt
 
 import (
-	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -11,10 +10,8 @@ import (
 
 	"github.com/prompttune/prompttune/internal/replytext"
 	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/internal/words"
 )
-
-// shown returns the label as the model reads and writes it.
-func (l Label) shown() string { return cmp.Or(l.Alias, l.Name) }
 
 var bracketed = regexp.MustCompile(`\[([^\[\]]+)\]`)
 
@@ -69,7 +66,7 @@ func onlyLabel(found []string) (label, problem string) {
 func (p Prompt) labelNamed(s string) (string, bool) {
 	for _, same := range []func(string) string{strings.TrimSpace, fold} {
 		for _, label := range p.Labels {
-			if same(s) == same(label.shown()) || same(s) == same(label.Name) {
+			if same(s) == same(label.Name) {
 				return label.Name, true
 			}
 		}
@@ -90,7 +87,7 @@ func (p Prompt) labelsIn(text string) []string {
 	type spelling struct{ text, label string }
 	var spellings []spelling
 	for _, label := range p.Labels {
-		spellings = append(spellings, spelling{fold(label.shown()), label.Name}, spelling{fold(label.Name), label.Name})
+		spellings = append(spellings, spelling{fold(label.Name), label.Name})
 	}
 	slices.SortStableFunc(spellings, func(a, b spelling) int { return len(b.text) - len(a.text) })
 	text = fold(text)
@@ -127,5 +124,5 @@ func joined(a, b string) bool {
 
 // spacedScript reports whether r is a digit, or a letter of a script that puts spaces between words.
 func spacedScript(r rune) bool {
-	return unicode.IsDigit(r) || unicode.IsLetter(r) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Hangul)
+	return unicode.IsDigit(r) || unicode.IsLetter(r) && !words.Unspaced(r) && !unicode.Is(unicode.Hangul, r)
 }

@@ -12,7 +12,8 @@ import (
 
 // An Answer is what a prompt read from a model's replies.
 type Answer struct {
-	// Text is the reply without the model's thinking.
+	// Text is the reply without the model's thinking. A calibrated prompt gives
+	// the label, and one that asks per field gives the fields as JSON.
 	Text  string `json:"text"`
 	Label string `json:"label,omitempty"`
 	// Confidence is the probability that Label is right, or nil without a calibration.
@@ -39,6 +40,13 @@ func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
 	reply := replies[0]
 	answer := Answer{Text: replytext.Answer(reply.Text)}
 	switch {
+	case p.Calibration != nil:
+		class, confidence, ok := p.Calibration.decide(p.evidence(values, reply, p.Calibration))
+		if !ok {
+			return Answer{Text: answer.Text, Problem: problemNoLogprobs}
+		}
+		name := p.Calibration.Classes[class].Name
+		return Answer{Text: name, Label: name, Confidence: &confidence}
 	case len(p.Labels) > 0:
 		answer.Label, answer.Problem = p.parseLabel(answer.Text, reply.Finish == llm.Cut)
 	case len(p.Fields) > 0:
@@ -55,7 +63,10 @@ func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
 	return answer
 }
 
-const problemCut = "the reply was cut off before the answer ended"
+const (
+	problemCut        = "the reply was cut off before the answer ended"
+	problemNoLogprobs = "the reply has no log probabilities, which this prompt's calibration needs"
+)
 
 func (p Prompt) parseFields(text string) (map[string]string, string) {
 	problem := "the reply holds no JSON object"
@@ -97,11 +108,37 @@ func fold(s string) string {
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(s, "_", " "))), " ")
 }
 
+// parsePerField reads each field from its own reply. Where a field has a fitted
+// decision, the model was made to give a value, and the decision may drop it.
 func (p Prompt) parsePerField(values Values, replies []llm.Reply) Answer {
-	answer := Answer{Fields: map[string]string{}}
+	fields := map[string]string{}
 	for i, field := range p.Fields {
-		answer.Fields[field.Name] = value.FromJSON([]byte(replytext.Answer(replies[i].Text)))
+		text := replytext.Answer(replies[i].Text)
+		v, ok := field.parse(text, replies[i].Finish == llm.Cut)
+		if field.Presence != nil {
+			class, _, fitted := field.Presence.decide(p.evidence(values, replies[i], field.Presence))
+			if !fitted {
+				return Answer{Text: text, Problem: problemNoLogprobs}
+			}
+			if class == 0 {
+				v, ok = "", true
+			}
+		}
+		if !ok {
+			return Answer{Text: text, Problem: fmt.Sprintf("the reply for %q holds no value", field.Name)}
+		}
+		fields[field.Name] = v
 	}
-	answer.Text = p.fieldsJSON(answer.Fields)
-	return answer
+	return Answer{Text: p.fieldsJSON(fields), Fields: fields}
+}
+
+// parse reads the field's value from a reply that is about it alone.
+func (f Field) parse(text string, cut bool) (string, bool) {
+	for object := range replytext.Objects(text) {
+		if raw, ok := member(object, f.Name); ok {
+			return value.FromJSON(raw), true
+		}
+	}
+	bare := !cut && text != "" && !strings.Contains(text, "\n")
+	return value.FromJSON([]byte(text)), json.Valid([]byte(text)) || bare
 }

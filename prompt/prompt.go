@@ -53,9 +53,7 @@ type Prompt struct {
 
 // A Label is one possible answer of a prompt that classifies.
 type Label struct {
-	Name string `json:"name"`
-	// Alias is what the model reads and writes in place of Name, if not empty.
-	Alias       string `json:"alias,omitempty"`
+	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 }
 
@@ -69,7 +67,9 @@ type Field struct {
 	Choices []string `json:"choices,omitempty"`
 	// Span, if not zero, holds the value to a run of at most that many words of the input.
 	Span int `json:"span,omitempty"`
-	// Presence decides between the classes "absent" and "present" in a PerField prompt.
+	// Never lists lower-case words that such a run may not hold.
+	Never []string `json:"never,omitempty"`
+	// Presence decides, in a PerField prompt, between two classes: absent, then present.
 	Presence *Calibration `json:"presence,omitempty"`
 }
 
@@ -88,7 +88,7 @@ type Retrieval struct {
 	Pool []Example `json:"pool"`
 	// Count is how many are shown.
 	Count int `json:"count"`
-	// Shortlist allows only the labels of the examples shown, and names no others.
+	// Shortlist names no labels but those of the examples shown.
 	Shortlist bool `json:"shortlist,omitempty"`
 }
 

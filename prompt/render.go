@@ -2,13 +2,14 @@ package prompt
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/features"
 	"github.com/prompttune/prompttune/internal/template"
 	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -21,23 +22,35 @@ func (p Prompt) Render(values Values) ([]llm.Request, error) {
 			return nil, fmt.Errorf("%w: the prompt needs a value for %q", ErrInput, name)
 		}
 	}
-	req := llm.Request{Temperature: p.Options.Temperature, ContextSize: p.Options.ContextSize, MaxTokens: cmp.Or(p.Options.ReplyTokens, 512)}
-	var system []string
-	if len(template.Used(p.Text, p.InputNames())) == 0 && p.Text != "" {
-		system = append(system, template.Fill(p.Text, p.own(values)))
+	retrieved, _ := p.retrieve(values)
+	prefix := p.prefix(retrieved)
+	request := func(question string) llm.Request {
+		return llm.Request{
+			Messages:    append(slices.Clip(prefix), llm.Message{Role: llm.RoleUser, Content: p.userTurn(values) + question}),
+			MaxTokens:   cmp.Or(p.Options.ReplyTokens, p.replyTokens()),
+			ContextSize: p.Options.ContextSize,
+			Temperature: p.Options.Temperature,
+		}
 	}
-	if p.Enforce && len(p.Labels) > 0 {
-		system = append(system, "Answer with one of these labels: "+strings.Join(p.LabelNames(), ", "))
-		req.Schema = json.RawMessage(`{"type":"string","enum":` + value.JSON(p.LabelNames()) + `}`)
+	if p.perField() {
+		requests := make([]llm.Request, len(p.Fields))
+		for i, field := range p.Fields {
+			requests[i] = request(field.question())
+			requests[i].Schema = []byte(field.schema(p.joined(values)))
+			if field.Presence != nil {
+				requests[i].TopLogprobs = features.TopLogprobs
+			}
+		}
+		return requests, nil
 	}
-	if len(system) > 0 {
-		req.Messages = append(req.Messages, llm.Message{Role: llm.RoleSystem, Content: strings.Join(system, "\n\n")})
+	req := request("")
+	switch {
+	case p.Calibration != nil:
+		req.MaxTokens, req.TopLogprobs = max(p.Calibration.Tokens, 1), features.TopLogprobs
+	case p.Enforce:
+		req.Schema = p.schema(values, retrieved)
 	}
-	for _, example := range p.Examples {
-		req.Messages = append(req.Messages, llm.Message{Role: llm.RoleUser, Content: p.userTurn(example.Input)}, llm.Message{Role: llm.RoleAssistant, Content: example.Answer})
-	}
-	req.Messages = append(req.Messages, llm.Message{Role: llm.RoleUser, Content: p.userTurn(values)})
-	return slices.Repeat([]llm.Request{req}, p.requestCount()), nil
+	return []llm.Request{req}, nil
 }
 
 func (p Prompt) perField() bool { return p.PerField && len(p.Fields) > 0 }
@@ -47,6 +60,61 @@ func (p Prompt) requestCount() int {
 		return len(p.Fields)
 	}
 	return 1
+}
+
+// replyTokens returns the default limit on a reply.
+func (p Prompt) replyTokens() int {
+	switch {
+	case len(p.Labels) > 0 && p.Enforce:
+		return 8 + len(slices.MaxFunc(p.LabelNames(), func(a, b string) int { return len(a) - len(b) }))
+	case len(p.Labels) > 0, p.perField():
+		return 256
+	case len(p.Fields) > 0:
+		return min(128+64*len(p.Fields), 1536)
+	}
+	return 512
+}
+
+// prefix returns the messages before the input's: the system message and the examples.
+func (p Prompt) prefix(retrieved []Example) []llm.Message {
+	var messages []llm.Message
+	if system := p.system(); system != "" {
+		messages = append(messages, llm.Message{Role: llm.RoleSystem, Content: system})
+	}
+	for i, example := range slices.Concat(p.Examples, retrieved) {
+		question, answer := p.exampleTurn(i, example)
+		messages = append(messages,
+			llm.Message{Role: llm.RoleUser, Content: p.userTurn(example.Input) + question},
+			llm.Message{Role: llm.RoleAssistant, Content: template.Defuse(answer)})
+	}
+	return messages
+}
+
+// exampleTurn returns what follows the i-th example's input, and its answer as
+// the model must write it. Examples of a PerField prompt take the fields in turn.
+func (p Prompt) exampleTurn(i int, example Example) (question, answer string) {
+	switch {
+	case p.perField():
+		field := p.Fields[i%len(p.Fields)]
+		return field.question(), field.json(example.Fields[field.Name])
+	case len(p.Fields) > 0:
+		return "", p.fieldsJSON(example.Fields)
+	case len(p.Labels) > 0 && p.Enforce && p.Calibration == nil:
+		return "", value.JSON(example.Answer)
+	}
+	return "", example.Answer
+}
+
+// system returns the text, unless it is a template for the user's turn, and then the guide to the answer.
+func (p Prompt) system() string {
+	var parts []string
+	if len(template.Used(p.Text, p.InputNames())) == 0 && p.Text != "" {
+		parts = append(parts, template.Fill(p.Text, p.own(nil)))
+	}
+	if guide := p.guide(); guide != "" {
+		parts = append(parts, template.Defuse(guide))
+	}
+	return strings.Join(parts, "\n\n")
 }
 
 // own returns the values of the prompt's inputs, and no others.
@@ -78,22 +146,7 @@ func (p Prompt) userTurn(values Values) string {
 	return strings.Join(lines, "\n")
 }
 
-// fieldsJSON writes values as an object with the fields in order.
-func (p Prompt) fieldsJSON(values map[string]string) string {
-	members := make([]string, len(p.Fields))
-	for i, field := range p.Fields {
-		members[i] = value.JSON(field.Name) + ": " + field.json(values[field.Name])
-	}
-	return "{" + strings.Join(members, ", ") + "}"
-}
-
-// json writes one value of the field.
-func (f Field) json(v string) string {
-	switch {
-	case v == "":
-		return "null"
-	case f.Nested && value.Nested(v):
-		return v
-	}
-	return value.JSON(v)
+// question returns what asks for the field after an input.
+func (f Field) question() string {
+	return "\n\n" + cmp.Or(strings.Join(words.OfName(f.Name), " "), template.Defuse(f.Name)) + "?"
 }
