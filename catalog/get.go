@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+const selectVersions = `SELECT p.name, p.model, v.number, b.prompt, v.parent_name, v.parent_model, v.parent_number,
+	v.move, b.request, v.message, v.task, v.run, v.step, v.created_at, ` + tagsColumn + `,
+	(SELECT json_group_array(json_set(score, '$.metrics', json(metrics), '$.created_at', created_at)) FROM scores WHERE version_id = v.id)
+	FROM prompts p JOIN versions v ON v.prompt_id = p.id JOIN bodies b ON b.version_id = v.id `
+
+const tagsColumn = `(SELECT json_group_array(tag) FROM tags WHERE prompt_id = v.prompt_id AND number = v.number)`
+
+// selectOne takes a name and a model's key. For the key "" it finds a row only if the name has one model.
+const selectOne = selectVersions + `WHERE p.name = ?1 AND p.model_key = CASE WHEN ?2 != '' THEN ?2
+	ELSE (SELECT min(model_key) FROM prompts p WHERE name = ?1 AND ` + hasVersions + ` HAVING count(*) = 1) END AND v.number = `
+
+const (
+	selectNewest = selectOne + `(SELECT max(number) FROM versions WHERE prompt_id = p.id)`
+	selectNumber = selectOne + `?3`
+	selectTag    = selectOne + `(SELECT number FROM tags WHERE prompt_id = p.id AND tag = ?3)`
+)
+
+// Get returns the version that ref names. It fails with [ErrNotFound], with
+// [ErrAmbiguous] if model is "" and the name has several, or with [ErrInvalid].
+func (c *Catalog) Get(ctx context.Context, ref, model string) (Version, error) {
+	r, err := parseRef(ref)
+	if err != nil {
+		return Version{}, err
+	}
+	stmt, args := c.getNewest, []any{r.name, modelname.Key(model)}
+	if r.tag != "" {
+		stmt, args = c.getTag, append(args, r.tag)
+	} else if r.number != 0 {
+		stmt, args = c.getNumber, append(args, r.number)
+	}
+	v, err := scanVersion(stmt.QueryRowContext(ctx, args...))
+	if !errors.Is(err, sql.ErrNoRows) {
+		return v, c.db.Explain(err)
+	}
+	// Go step by step, to say which part of the ref is unknown.
+	err = c.db.Read(ctx, func(tx *sql.Tx) error {
+		l, number, err := locate(ctx, tx, r, model)
+		if err == nil {
+			v, err = l.version(ctx, tx, number)
+		}
+		return err
+	})
+	return v, err
+}
+
+func (l line) version(ctx context.Context, tx *sql.Tx, number int) (Version, error) {
+	return scanVersion(tx.QueryRowContext(ctx, selectVersions+`WHERE p.id = ? AND v.number = ?`, l.id, number))
+}
+
+func scanVersion(row interface{ Scan(...any) error }) (Version, error) {
+	var v Version
+	var body []byte
+	err := row.Scan(&v.Name, &v.Model, &v.Number, &body, &v.Parent.Name, &v.Parent.Model, &v.Parent.Number,
+		&v.Move, &v.Request, &v.Message, &v.Task, &v.Run, &v.Step, timeColumn{&v.CreatedAt}, jsonColumn{&v.Tags}, jsonColumn{&v.Scores})
+	if err == nil {
+		err = v.Prompt.UnmarshalJSON(body)
+	}
+	if errors.Is(err, prompt.ErrNewerFormat) {
+		err = errorf(ErrNewerFormat, "%s: %w: upgrade prompttune", v.ID().Ref(), err)
+	}
+	if err != nil {
+		return Version{}, err
+	}
+	slices.Sort(v.Tags)
+	sortScores(v.Scores)
+	return v, nil
+}

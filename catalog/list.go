@@ -1,0 +1,150 @@
+package catalog
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/sqlitedb"
+)
+
+// A Summary is a [Version] without its large parts.
+type Summary struct {
+	ID
+	Parent  ID     `json:"parent,omitzero"`
+	Move    string `json:"move,omitempty"`
+	Message string `json:"message,omitempty"`
+	Task    string `json:"task,omitempty"`
+	Run     string `json:"run,omitempty"`
+	// Excerpt is the start of the prompt's text, on one line.
+	Excerpt    string `json:"excerpt"`
+	Examples   int    `json:"examples"`
+	Calibrated bool   `json:"calibrated"`
+	// Score is [Version.Score] without its Metrics.
+	Score     *Score    `json:"score"`
+	Tags      []string  `json:"tags"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+const selectSummaries = `SELECT p.name, p.model, v.number, v.parent_name, v.parent_model, v.parent_number,
+	v.move, v.message, v.task, v.run, v.excerpt, v.examples, v.calibrated, v.created_at, ` + tagsColumn + `,
+	(SELECT json_set(score, '$.created_at', created_at) FROM scores WHERE version_id = v.id
+		ORDER BY scored_on = 'test' DESC, scored_on = 'validation' DESC, created_at DESC, id DESC LIMIT 1)
+	FROM prompts p JOIN versions v ON v.prompt_id = p.id `
+
+func scanSummary(rows *sql.Rows, s *Summary) error {
+	err := rows.Scan(&s.Name, &s.Model, &s.Number, &s.Parent.Name, &s.Parent.Model, &s.Parent.Number,
+		&s.Move, &s.Message, &s.Task, &s.Run, &s.Excerpt, &s.Examples, &s.Calibrated, timeColumn{&s.CreatedAt}, jsonColumn{&s.Tags}, jsonColumn{&s.Score})
+	slices.Sort(s.Tags)
+	return err
+}
+
+// History returns the versions of a name for a model, newest first. If model is
+// "", it returns them for each of the name's models in turn.
+func (c *Catalog) History(ctx context.Context, name, model string) (versions []Summary, err error) {
+	err = c.db.Read(ctx, func(tx *sql.Tx) error {
+		if _, err := findLines(ctx, tx, name, model); err != nil {
+			return err
+		}
+		versions, err = sqlitedb.All(ctx, tx, scanSummary,
+			selectSummaries+`WHERE p.name = ? AND ? IN ('', p.model_key) ORDER BY p.model_key, v.number DESC`, name, modelname.Key(model))
+		return err
+	})
+	return versions, err
+}
+
+// An Entry sums up the versions of one name and model.
+type Entry struct {
+	Name     string  `json:"name"`
+	Model    string  `json:"model"`
+	Versions int     `json:"versions"`
+	Newest   Summary `json:"newest"`
+	// Best has the highest score, or is nil if no version has one. Only like
+	// scores compete: test scores if there are any, else validation scores, else
+	// training scores; and of those, the ones with the metric, scorer and data of the latest.
+	Best *Summary `json:"best"`
+	// Tags maps each tag to a version's number.
+	Tags map[string]int `json:"tags"`
+}
+
+// List returns an entry for each name and model, in order. If search is not "",
+// it returns those that have it, in any case, in the name or in a version's text or message.
+func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
+	entries := []Entry{}
+	err := c.db.Read(ctx, func(tx *sql.Tx) error {
+		versions, err := sqlitedb.All(ctx, tx, scanSummary, selectSummaries+`ORDER BY p.name, p.model_key, v.number`)
+		if err != nil {
+			return err
+		}
+		for start, end := 0, 1; start < len(versions); end++ {
+			if end == len(versions) || versions[end].Name != versions[start].Name || versions[end].Model != versions[start].Model {
+				entries, start = append(entries, newEntry(versions[start:end])), end
+			}
+		}
+		if search == "" {
+			return nil
+		}
+		found, err := searchLines(ctx, tx, search)
+		entries = slices.DeleteFunc(entries, func(e Entry) bool { return !found[ID{Name: e.Name, Model: e.Model}] })
+		return err
+	})
+	return entries, err
+}
+
+// newEntry sums up one line's versions, which come oldest first.
+func newEntry(versions []Summary) Entry {
+	newest := versions[len(versions)-1]
+	e := Entry{Name: newest.Name, Model: newest.Model, Versions: len(versions), Newest: newest, Tags: map[string]int{}}
+	var standard *Score
+	for _, v := range versions {
+		for _, tag := range v.Tags {
+			e.Tags[tag] = v.Number
+		}
+		if s := v.Score; s != nil && (standard == nil || s.trust() > standard.trust() ||
+			s.trust() == standard.trust() && !s.CreatedAt.Before(standard.CreatedAt)) {
+			standard = s
+		}
+	}
+	for _, v := range versions {
+		if s := v.Score; s != nil && s.like(standard) && (e.Best == nil || s.Value >= e.Best.Score.Value) {
+			e.Best = &v
+		}
+	}
+	return e
+}
+
+func (s Score) like(t *Score) bool {
+	return s.ScoredOn == t.ScoredOn && s.Metric == t.Metric && s.Scorer == t.Scorer && s.DataHash == t.DataHash
+}
+
+// searchLines returns the names and models that match. It compares in Go, because SQLite knows the case of ASCII only.
+func searchLines(ctx context.Context, tx *sql.Tx, search string) (map[ID]bool, error) {
+	search = strings.ToLower(search)
+	found := map[ID]bool{}
+	_, err := sqlitedb.All(ctx, tx, func(rows *sql.Rows, _ *struct{}) error {
+		var id ID
+		var message, text string
+		err := rows.Scan(&id.Name, &id.Model, &message, &text)
+		found[id] = found[id] || strings.Contains(strings.ToLower(id.Name+"\x00"+message+"\x00"+text), search)
+		return err
+	}, `SELECT p.name, p.model, v.message, b.text FROM prompts p JOIN versions v ON v.prompt_id = p.id JOIN bodies b ON b.version_id = v.id`)
+	return found, err
+}
+
+const selectNames = `SELECT DISTINCT name FROM prompts p WHERE ` + hasVersions + ` ORDER BY name`
+
+// Names returns the names in the catalog, in order.
+func (c *Catalog) Names(ctx context.Context) ([]string, error) {
+	names, err := sqlitedb.Column[string](ctx, c.db, selectNames)
+	return names, c.db.Explain(err)
+}
+
+// Models returns the models that a name has versions for, in order. For the name "", it returns all.
+func (c *Catalog) Models(ctx context.Context, name string) ([]string, error) {
+	models, err := sqlitedb.Column[string](ctx, c.db,
+		`SELECT min(model) FROM prompts p WHERE ? IN ('', name) AND `+hasVersions+` GROUP BY model_key ORDER BY model_key`, name)
+	return models, c.db.Explain(err)
+}
