@@ -1,0 +1,206 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/meter"
+	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/scorerspec"
+	"github.com/prompttune/prompttune/internal/term"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/scorer"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+// scoring is the scorer that flags describe, with what it keeps open.
+type scoring struct {
+	scorer.Scorer
+	// Name describes the scorer, for a report and for the catalog.
+	Name string
+	// JudgeInfo describes the judge's model, if there is a judge.
+	JudgeInfo llm.Info
+
+	judge      *scorer.Judge
+	judgeModel llm.Model
+	session    *runlog.Session
+	commands   []io.Closer
+}
+
+// newScorer completes f, finds the judge's model (by default the one named
+// model) and starts any commands. It calls no model. The caller closes the result.
+func (a *app) newScorer(ctx context.Context, f *scorerFlags, models modelFlags, model string, references bool) (*scoring, error) {
+	specs, err := f.complete(references)
+	if err != nil {
+		return nil, err
+	}
+	s := new(scoring)
+	var parts []scorer.Part
+	var names []string
+	for _, spec := range specs {
+		name := spec.String()
+		switch spec.Name {
+		case scorerspec.Judge:
+			spec.Scorer, err = a.connectJudge(ctx, s, *f, models, cmp.Or(f.JudgeModel, model))
+			name += fmt.Sprintf(" (%s: %s)", s.JudgeInfo.Name, term.Line(cmp.Or(f.Criteria, f.JudgeTemplate), 80))
+		case scorerspec.Command:
+			spec.Scorer, err = s.start(spec, *f)
+		}
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		parts, names = append(parts, scorer.Part{Scorer: spec.Scorer, Weight: spec.Weight}), append(names, name)
+	}
+	s.Scorer, s.Name = scorer.Weighted(parts...), strings.Join(names, " + ")
+	return s, nil
+}
+
+func (a *app) connectJudge(ctx context.Context, s *scoring, f scorerFlags, models modelFlags, name string) (_ scorer.Scorer, err error) {
+	if strings.TrimSpace(f.Criteria) == "" && f.JudgeTemplate == "" {
+		return nil, usagef("the judge needs --criteria that say what a good answer is")
+	}
+	model := llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return s.judgeModel.Generate(ctx, req) })
+	s.judge, err = scorer.NewJudge(model, scorer.JudgeOptions{
+		Criteria: f.Criteria, Template: f.JudgeTemplate, Mode: scorer.Mode(f.JudgeMode), ContextSize: models.ContextSize,
+	})
+	if err == nil {
+		s.judgeModel, s.JudgeInfo, err = a.connect(ctx, models.forRole("judge", f.JudgeServer), name)
+	}
+	return s.judge, err
+}
+
+func (s *scoring) start(spec scorerspec.Spec, f scorerFlags) (scorer.Scorer, error) {
+	command, err := scorer.StartCommand(spec.Argv, scorer.CommandOptions{Dir: f.Dir, Timeout: f.Timeout})
+	if err != nil {
+		return nil, err
+	}
+	s.commands = append(s.commands, command)
+	return scorer.Func(func(ctx context.Context, c scorer.Case) (scorer.Result, error) {
+		if s.session != nil {
+			return s.session.Scorer(spec.Argument, command).Score(ctx, c)
+		}
+		return command.Score(ctx, c)
+	}), nil
+}
+
+// cacheIn has the judge's replies cached, outside any run. Call it before scoring.
+func (s *scoring) cacheIn(log *runlog.Log) {
+	if s.judge != nil {
+		s.judgeModel = log.Cached(s.judgeModel, s.JudgeInfo.Digest)
+	}
+}
+
+// recordIn has the judge's replies and commands' results kept for a run's replay. Call it before scoring.
+func (s *scoring) recordIn(session *runlog.Session) {
+	s.session = session
+	if s.judge != nil {
+		s.judgeModel = session.Cached(s.judgeModel, s.JudgeInfo.Digest)
+	}
+}
+
+// Explain makes a scoring a [scorer.Explainer]. With no judge it has nothing to add.
+func (s *scoring) Explain(ctx context.Context, c scorer.Case) (string, error) {
+	if explainer, ok := s.Scorer.(scorer.Explainer); ok {
+		return explainer.Explain(ctx, c)
+	}
+	return "", nil
+}
+
+// Close ends the commands.
+func (s *scoring) Close() (err error) {
+	for _, command := range s.commands {
+		err = errors.Join(err, command.Close())
+	}
+	return err
+}
+
+// A judgeTest is the result of testing a judge before tuning on it.
+type judgeTest struct {
+	Mode   scorer.Mode    `json:"mode"`
+	Passed bool           `json:"passed"`
+	Trials []scorer.Trial `json:"trials"`
+	// Usage is the test's own, which the tuner does not see.
+	Usage tuner.Usage `json:"usage"`
+}
+
+// testJudge tests the judge on a few learn rows, and prints the result. It
+// returns nil if there is no judge, or nothing to test it with.
+func (a *app) testJudge(ctx context.Context, s *scoring, learn []dataset.Row) (*judgeTest, error) {
+	if s.judge == nil {
+		return nil, nil
+	}
+	cases := judgeCases(learn)
+	if len(cases) == 0 {
+		a.warnf("the judge cannot be tested without reference answers, so read some of the answers that it rates highly")
+		return nil, nil
+	}
+	a.remarkf("Testing the judge %s on %d rows with a reference.", s.JudgeInfo.Name, len(cases))
+	test := new(judgeTest)
+	trials, err := scorer.Pretest(meter.With(ctx, test.count), s.judge, cases)
+	if err != nil {
+		return nil, fmt.Errorf("testing the judge: %w", err)
+	}
+	test.Mode, test.Trials = s.judge.Mode(), trials
+	table := [][]string{{"the reference beats", "on rows", "by", ""}}
+	var failed []string
+	for _, trial := range trials {
+		verdict := "ok"
+		if !trial.Passed() {
+			verdict, failed = "FAILED", append(failed, trial.Rival)
+		}
+		table = append(table, []string{trial.Rival, strconv.Itoa(trial.Wins) + " of " + strconv.Itoa(trial.Rows), fmt.Sprintf("%+.2f", trial.Margin), verdict})
+	}
+	fmt.Fprint(a.stderr, term.StyleFor(a.stderr, a.getenv).Table("  ", table))
+	if test.Passed = len(failed) == 0; test.Passed {
+		a.remarkf("The judge passed its test, in %s mode.", test.Mode)
+	} else {
+		a.warnf("the judge failed its test: it does not prefer the reference to %s, so a higher score may not mean better answers. "+
+			"Use a larger --judge-model, sharper --criteria, or --scorer token-f1.", strings.Join(failed, " or "))
+	}
+	return test, nil
+}
+
+// count is a meter.Func.
+func (t *judgeTest) count(ctx context.Context, _ string, model llm.Model, req llm.Request) (llm.Reply, error) {
+	reply, err := model.Generate(ctx, req)
+	if reply.Cached {
+		t.Usage.Cached++
+	} else {
+		t.Usage.Calls++
+	}
+	t.Usage.Tokens += reply.PromptTokens + reply.ReplyTokens
+	t.Usage.ModelSeconds += reply.Duration.Seconds()
+	return reply, err
+}
+
+// judgeCases returns the first few rows that have a reference.
+func judgeCases(rows []dataset.Row) []scorer.Case {
+	const enough = 4
+	var cases []scorer.Case
+	for _, row := range rows {
+		if reference := row.Want[dataset.Answer]; strings.TrimSpace(reference) != "" && len(cases) < enough {
+			cases = append(cases, scorer.Case{Input: inputText(row.Input), Reference: reference})
+		}
+	}
+	return cases
+}
+
+// inputText returns a single input as it is, and several as named lines.
+func inputText(input map[string]string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(input)) {
+		if len(input) == 1 {
+			return input[name]
+		}
+		lines = append(lines, name+": "+input[name])
+	}
+	return strings.Join(lines, "\n")
+}
