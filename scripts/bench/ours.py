@@ -91,7 +91,7 @@ def starting_request(program: Program, job: Job) -> dict[str, Any]:
             "temperature": 0,
             "seed": 0,
             "num_ctx": 4096,
-            "num_predict": 64,
+            "num_predict": 8 + max(map(len, labels)),
             "repeat_penalty": 1,
             "presence_penalty": 0,
             "frequency_penalty": 0,
