@@ -59,7 +59,7 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 		}
 		return cachedReply(stored)
 	case !errors.Is(err, sql.ErrNoRows):
-		return llm.Reply{}, c.log.wrap(err)
+		return llm.Reply{}, c.log.db.Explain(err)
 	}
 	reply, err := c.model.Generate(ctx, req)
 	if err != nil {
@@ -140,7 +140,7 @@ type CacheSize struct {
 // CacheSize measures the cache.
 func (l *Log) CacheSize(ctx context.Context) (size CacheSize, err error) {
 	err = l.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(octet_length(reply) + ?), 0) FROM cache`, entryOverhead).Scan(&size.Replies, &size.Bytes)
-	return size, l.wrap(err)
+	return size, l.db.Explain(err)
 }
 
 // ClearCache empties the cache, gives its space back, and returns what it held.
@@ -154,5 +154,5 @@ func (l *Log) ClearCache(ctx context.Context) (CacheSize, error) {
 		return size, err
 	}
 	_, err = l.db.ExecContext(ctx, `VACUUM`)
-	return size, l.wrap(err)
+	return size, l.db.Explain(err)
 }

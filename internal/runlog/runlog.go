@@ -9,15 +9,14 @@ package runlog
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"errors"
-	"net/url"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"sync"
 
-	_ "modernc.org/sqlite"
+	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
 // Errors that callers can test for with [errors.Is].
@@ -28,8 +27,10 @@ var (
 	ErrBusy = errors.New("another process is driving it")
 )
 
-//go:embed migrations/001_runs.sql
-var schema string
+//go:embed migrations
+var migrations embed.FS
+
+var schema = sqlitedb.Schema{Kind: "run log", ApplicationID: 'P'<<24 | 'T'<<16 | 'R'<<8 | 'L', Migrations: migrations, WAL: true}
 
 // A Log is an open run log. It is safe for concurrent use, and many processes may share its file.
 type Log struct {
@@ -39,10 +40,10 @@ type Log struct {
 
 	path     string // as the user named it
 	realPath string // the same for every name of the file
-	db       *sql.DB
+	db       *sqlitedb.DB
 	lookUp   *sql.Stmt
 
-	writing            sync.Mutex // spares this process's writers SQLite's sleep-and-retry
+	// flushing is held while one batch is written, and batching while the next is changed.
 	batching, flushing sync.Mutex
 	next               *batch
 }
@@ -52,11 +53,7 @@ func PathFor(catalog string) string { return strings.TrimSuffix(catalog, ".db") 
 
 // Open opens the run log at path, and creates or migrates it if need be.
 func Open(ctx context.Context, path string) (*Log, error) {
-	abs, _ := filepath.Abs(path)
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: abs, RawQuery: "_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"}).String())
-	if err == nil {
-		_, err = db.ExecContext(ctx, strings.NewReplacer("TABLE ", "TABLE IF NOT EXISTS ", "INDEX ", "INDEX IF NOT EXISTS ").Replace(schema))
-	}
+	db, err := sqlitedb.Open(ctx, path, schema)
 	if err != nil {
 		return nil, err
 	}
@@ -65,23 +62,26 @@ func Open(ctx context.Context, path string) (*Log, error) {
 
 // OpenReadOnly opens a run log only to read it. If there is none, the error is [fs.ErrNotExist].
 func OpenReadOnly(ctx context.Context, path string) (*Log, error) {
-	if _, err := os.Stat(path); err != nil {
+	db, err := sqlitedb.OpenReadOnly(ctx, path, schema)
+	if errors.Is(err, sqlitedb.ErrNotExist) {
+		return nil, sqlitedb.Errorf(fs.ErrNotExist, "%w", err)
+	} else if err != nil {
 		return nil, err
 	}
-	return Open(ctx, path)
+	return newLog(ctx, path, db)
 }
 
-func newLog(ctx context.Context, path string, db *sql.DB) (*Log, error) {
+func newLog(ctx context.Context, path string, db *sqlitedb.DB) (*Log, error) {
 	l := &Log{CacheLimit: DefaultCacheLimit, path: path, db: db, next: new(batch)}
 	var err error
 	if l.realPath, err = filepath.EvalSymlinks(path); err == nil {
 		l.lookUp, err = db.PrepareContext(ctx, `SELECT reply FROM cache WHERE key = ?`)
 	}
 	if err != nil {
-		return nil, errors.Join(l.wrap(err), db.Close())
+		return nil, errors.Join(l.db.Explain(err), db.Close())
 	}
 	return l, nil
 }
 
 // Close closes the log.
-func (l *Log) Close() error { return l.wrap(errors.Join(l.lookUp.Close(), l.db.Close())) }
+func (l *Log) Close() error { return l.db.Explain(errors.Join(l.lookUp.Close(), l.db.Close())) }

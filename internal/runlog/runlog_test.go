@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -113,6 +115,30 @@ func TestTuningRoundTrip(t *testing.T) {
 	log := open(t)
 	writeTuning(t, log)
 	checkTuning(t, log)
+}
+
+// The fixture is what writeTuning stored in format 1. It must never be written again.
+func TestFormat1StillOpens(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "prompts.runs.db")
+	check(t, os.WriteFile(path, must(os.ReadFile("testdata/format1.runs.db")), 0o644))
+	log := must(runlog.Open(t.Context(), path))
+	defer log.Close()
+	checkTuning(t, log)
+
+	must(log.ClearCache(t.Context()))
+	s := must(log.Resume(t.Context(), "tickets"))
+	defer s.Close()
+	if reply := must(s.Cached(new(counter), "d").Generate(t.Context(), request(1))); !reply.Cached {
+		t.Error("the reply is not in the run's journal")
+	}
+}
+
+func TestReadOnlyCreatesNothing(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := runlog.OpenReadOnly(t.Context(), filepath.Join(dir, "x.db")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v, want fs.ErrNotExist", err)
+	}
+	equal(t, "files", len(must(os.ReadDir(dir))), 0)
 }
 
 func TestSaveStepReplacesLaterStepsAndVerdict(t *testing.T) {

@@ -33,7 +33,7 @@ func (l *Log) begin(ctx context.Context, run Run, with func(id string) []stateme
 	run.ID, run.State = newID(), Running
 	file, err := lock(ctx, l.lockPath(run.ID))
 	if err != nil {
-		return nil, l.wrap(err)
+		return nil, l.db.Explain(err)
 	}
 	insert := stmt(`INSERT INTO runs (id, kind, name, model, digest, task, metric, source, state, created_at, updated_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?10, ?10)`,

@@ -6,8 +6,9 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
+
+	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
 // The names of a run's parts.
@@ -28,7 +29,7 @@ func (l *Log) readPart(ctx context.Context, id, name string, v any) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
-	return l.wrap(err)
+	return l.db.Explain(err)
 }
 
 // A statement is SQL with its arguments.
@@ -47,44 +48,20 @@ func putPart(id, name string, v any) statement {
 // an interrupted run has the most need of its last writes.
 func (l *Log) write(ctx context.Context, statements ...statement) error {
 	ctx = context.WithoutCancel(ctx)
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	tx, err := l.db.BeginTx(ctx, nil)
-	if err != nil {
-		return l.wrap(err)
-	}
-	defer tx.Rollback()
-	for _, s := range statements {
-		if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
-			return l.wrap(err)
+	return l.db.Write(ctx, func(tx *sql.Tx) error {
+		for _, s := range statements {
+			if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
+				return err
+			}
 		}
-	}
-	return l.wrap(tx.Commit())
+		return nil
+	})
 }
 
 // collect returns a value for each row of a query.
 func collect[T any](ctx context.Context, l *Log, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := l.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, l.wrap(err)
-	}
-	defer rows.Close()
-	all := []T{}
-	for rows.Next() {
-		var v T
-		if err := scan(rows, &v); err != nil {
-			return nil, l.wrap(err)
-		}
-		all = append(all, v)
-	}
-	return all, l.wrap(rows.Err())
-}
-
-func (l *Log) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("run log %s: %w", l.path, err)
+	all, err := sqlitedb.All(ctx, l.db, scan, query, args...)
+	return all, l.db.Explain(err)
 }
 
 // asJSON carries a Go value to or from a TEXT column.

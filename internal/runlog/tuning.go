@@ -1,9 +1,11 @@
 package runlog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/tuner"
@@ -86,6 +88,33 @@ func (t Tuning) Best() Step {
 		}
 	}
 	return best
+}
+
+// Usage returns the latest count of what the run has used.
+func (t Tuning) Usage() tuner.Usage {
+	if t.Result != nil {
+		return t.Result.Usage
+	}
+	usage := t.Progress.Usage
+	if n := len(t.Steps); n > 0 && t.Steps[n-1].Usage.Tokens > usage.Tokens {
+		usage = t.Steps[n-1].Usage
+	}
+	return usage
+}
+
+// Wrong returns the rows that the best prompt gets wrong, in the search or the
+// test: the most confident answers first, and else the lowest scores.
+func (t Tuning) Wrong() []tuner.Outcome {
+	outcomes := t.Search
+	if t.Result != nil && t.Result.ScoredOn == "test" {
+		outcomes = slices.Concat(t.Result.Best.Outcomes, t.Search)
+	}
+	wrong := slices.DeleteFunc(slices.Clone(outcomes), func(o tuner.Outcome) bool { return o.Mistake == "" })
+	confidence := func(o tuner.Outcome) float64 { return *cmp.Or(o.Answer.Confidence, new(0.0)) }
+	slices.SortStableFunc(wrong, func(a, b tuner.Outcome) int {
+		return cmp.Or(cmp.Compare(confidence(b), confidence(a)), cmp.Compare(a.Score, b.Score), cmp.Compare(a.Row.Line, b.Row.Line))
+	})
+	return wrong
 }
 
 // Steps returns a tuning run's steps so far, in order.
