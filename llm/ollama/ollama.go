@@ -67,7 +67,7 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 		return err
 	})
 	// A server too old to know "truncate" fills the context with a part of the request.
-	full := raw.PromptTokens >= cmp.Or(req.ContextSize, llm.DefaultContextSize)
+	full := raw.PromptTokens == cmp.Or(req.ContextSize, llm.DefaultContextSize)
 	switch status := transport.Status(err); {
 	case status.TooLong(), err == nil && (full || reply.Truncated(req, raw.PromptTokens)):
 		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
