@@ -1,0 +1,100 @@
+package web
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+//go:embed static templates
+var files embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"score":    score,
+	"gain":     func(v float64) string { return fmt.Sprintf("%+.3f", v) },
+	"interval": interval,
+	"percent":  percent,
+	"along":    func(v float64) string { return fmt.Sprintf("%.1f%%", 100*min(max(v, 0), 1)) },
+	"number":   number,
+	"count":    count,
+	"seconds":  seconds,
+	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") },
+	"clip":     clip,
+	"add":      func(a, b int) int { return a + b },
+	"join":     strings.Join,
+}).ParseFS(files, "templates/*.html", "static/icon.svg"))
+
+// A page is a template with its data, and what the frame around it needs.
+type page struct {
+	Title string
+	// Section is the part of the navigation that the page belongs to.
+	Section  string
+	Template string
+	Data     any
+	// Live pages fetch themselves again while they are open.
+	Live bool
+	// Style is the stylesheet of a page that stands alone, with no server behind it.
+	Style template.CSS
+
+	Body template.HTML
+}
+
+func (p page) render() ([]byte, error) {
+	var body, whole bytes.Buffer
+	if err := templates.ExecuteTemplate(&body, p.Template, p.Data); err != nil {
+		return nil, err
+	}
+	p.Body = template.HTML(body.String())
+	err := templates.ExecuteTemplate(&whole, "frame.html", p)
+	return whole.Bytes(), err
+}
+
+// A link with no Href shows as plain text.
+type link struct{ Text, Href string }
+
+func score(v float64) string { return fmt.Sprintf("%.3f", v) }
+
+func shortScore(v float64) string { return fmt.Sprintf("%.2f", v) }
+
+func interval(i [2]float64) string { return shortScore(i[0]) + " to " + shortScore(i[1]) }
+
+func percent(v float64) string { return fmt.Sprintf("%.0f%%", 100*v) }
+
+func number(n int) string { return humanize.Comma(int64(n)) }
+
+// count returns n with its noun: "1 row", "2,000 rows".
+func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
+
+// seconds rounds a time to what a person would say.
+func seconds(s float64) string {
+	if s < 10 {
+		return humanize.Ftoa(math.Round(s*100)/100) + " s"
+	}
+	switch whole := int(math.Round(s)); {
+	case whole < 60:
+		return fmt.Sprintf("%d s", whole)
+	case whole < 3600:
+		return fmt.Sprintf("%d min %d s", whole/60, whole%60)
+	default:
+		return fmt.Sprintf("%d h %d min", whole/3600, whole%3600/60)
+	}
+}
+
+// clip shortens a text that would swamp a table.
+func clip(text string) string {
+	const most = 1500
+	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+// first returns the first n items, or all if there are fewer.
+func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
