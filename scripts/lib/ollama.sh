@@ -2,8 +2,6 @@
 # Finding, starting and stopping an Ollama, and getting a model into it.
 # Source tools.sh first, and call stop_ollama on exit.
 
-# Later versions cannot build a model from safetensors without a GPU.
-ollama_package='ollama=0.24.0=cpu*'
 ollama=$(command -v ollama || true)
 ollama_pid=
 
@@ -23,9 +21,12 @@ ollama_api() {
 ollama_answers() { ollama_api version --max-time 10 >/dev/null; }
 has_model() { ollama_api show --data "{\"model\": \"$1\"}" >/dev/null; }
 
-# install_ollama makes the project's own copy the one to use.
+# install_ollama makes the project's own copy the one to use. Version 0.24 can build
+# a model from its weights; where a platform lacks it, any version can still pull one.
 install_ollama() {
-  install_package ollama "$ollama_package" || die "cannot install Ollama: get it from https://ollama.com/download, and run this again"
+  [ -f "$tools/ollama/.installed" ] ||
+    install_package ollama 'ollama=0.24.0=cpu*' || install_package ollama 'ollama=*=cpu*' ||
+    die "cannot install Ollama: get it from https://ollama.com/download, and run this again"
   ollama=$tools/ollama/bin/ollama
 }
 
