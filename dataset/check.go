@@ -1,0 +1,168 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/prompttune/prompttune/internal/value"
+)
+
+// check adds the warnings about the rows themselves.
+func (s *Set) check(contextSize int, separator string) {
+	s.checkDuplicates()
+	s.checkLengths(cmp.Or(contextSize, 4096))
+	if s.hasLabels() {
+		s.checkClasses()
+		s.checkSwallowed(separator)
+	}
+	for column := range s.Inputs {
+		if how := s.givesAway(column); how != "" {
+			s.warnf("input column %q gives the answer away (%s), so scores will be too good unless new texts do the same", s.InputColumns[column], how)
+		}
+	}
+}
+
+func (s *Set) checkDuplicates() {
+	var same, conflicting, near lines
+	for i := range s.Len() {
+		switch first, root := int(s.groups.Same[i]), int(s.groups.Near[i]); {
+		case first != i && s.sameAnswer(first, i):
+			same.addPair(s.line(first), s.line(i))
+		case first != i:
+			conflicting.addPair(s.line(first), s.line(i))
+		case root != i:
+			near.addPair(s.line(root), s.line(i))
+		}
+	}
+	answers := "answers"
+	if s.hasLabels() {
+		answers = "labels"
+	}
+	s.warnOf(conflicting, "found the same text with different %[2]s in %[1]s; they conflict, and no prompt can get both right", answers)
+	s.warnOf(same, "found duplicates in %s; each stays on the same side of the split as its twin")
+	s.warnOf(near, "found near-duplicates, with one word changed, in %s; each stays on the same side of the split as its twin")
+	if s.groups.templated > 0 {
+		s.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; they are too many to keep on one side of the split, so scores say little about texts of another form",
+			s.groups.templated, s.line(s.groups.template))
+	}
+}
+
+func (s *Set) sameAnswer(a, b int) bool {
+	if s.hasLabels() {
+		return s.strata[a] == s.strata[b]
+	}
+	return maps.EqualFunc(s.want(a), s.want(b), value.Equal)
+}
+
+func (s *Set) checkLengths(contextSize int) {
+	room := contextSize - min(256, contextSize/4) // for the instruction and the reply
+	var long lines
+	for i := range s.Len() {
+		text := s.text(i)
+		if len(text) > room {
+			// A token is about four bytes of English, or one character of another script.
+			others := (len(text) - utf8.RuneCountInString(text)) / 2
+			long.addIf((len(text)-others)/4+others/2 > room, s.line(i))
+		}
+	}
+	s.warnOf(long, "found %s probably too long for a context of %d tokens; such a row counts as wrong, so shorten it or raise --context-size", contextSize)
+}
+
+// minClassRows lets a class have a row or two in each part of a split.
+const minClassRows = 5
+
+func (s *Set) checkClasses() {
+	bySize := slices.SortedStableFunc(slices.Values(s.Labels), func(a, b string) int { return s.Counts[a] - s.Counts[b] })
+	present := slices.DeleteFunc(slices.Clone(bySize), func(label string) bool { return s.Counts[label] == 0 })
+	if len(present) == 1 {
+		s.warnf("there is only one class, %s, and tuning needs rows of at least two", quote(present[0]))
+		return
+	}
+	var small []string
+	for _, label := range bySize {
+		if s.Counts[label] < minClassRows {
+			small = append(small, fmt.Sprintf("%s has %d", quote(label), s.Counts[label]))
+		}
+	}
+	if len(small) > 0 {
+		s.warnf("a class with fewer than %d rows is too small to learn and to test: %s", minClassRows, list(small, len(small)))
+	}
+	if s.Len() >= 10 && 4*len(present) > 3*s.Len() {
+		s.warnf("nearly every row has a label of its own; if the answers are free text, pass --task judged")
+	}
+	rarest, commonest := present[0], present[len(present)-1]
+	if s.Counts[commonest] > 3*s.Counts[rarest] {
+		s.warnf("the classes are imbalanced: %s has %d rows and %s has %d, so always answering %[1]s has an accuracy of %.0[5]f%%",
+			quote(commonest), s.Counts[commonest], quote(rarest), s.Counts[rarest], 100*float64(s.Counts[commonest])/float64(s.Len()))
+	}
+}
+
+// checkSwallowed finds texts in which two stray quotes have joined rows, which is still valid CSV.
+func (s *Set) checkSwallowed(separator string) {
+	var swallowed lines
+	for i := range s.Len() {
+		if first, _, ok := strings.Cut(s.cells.at(i, 0), "\n"); ok && separator != "" {
+			_, isLabel := s.Counts[strings.TrimSpace(first[strings.LastIndex(first, separator)+1:])]
+			swallowed.addIf(isLabel && strings.Contains(first, separator), s.line(i))
+		}
+	}
+	s.warnOf(swallowed, "found %s with a text that seems to hold the rows after it; look for an unclosed quote, or pass --quotes plain")
+}
+
+// givesAway says how an input column betrays the answer in nearly all of a sample of rows, or returns "".
+func (s *Set) givesAway(column int) string {
+	step := 1 + s.Len()/2000
+	var rows, holds, names int
+	labelsOf := map[string]map[int32]int{}
+	for i := 0; i < s.Len(); i += step {
+		rows++
+		text := words(s.cells.at(i, column))
+		if !s.hasLabels() {
+			if len(s.AnswerColumns) == 1 && s.copiesAnswer(text, i) {
+				holds++
+			}
+			continue
+		}
+		if labelsOf[text] == nil {
+			labelsOf[text] = map[int32]int{}
+		}
+		labelsOf[text][s.strata[i]]++
+		other := s.Labels[(int(s.strata[i])+1)%len(s.Labels)]
+		if own := words(s.Labels[s.strata[i]]); strings.Contains(text, own) && !strings.Contains(strings.Replace(text, own, " ", 1), words(other)) {
+			names++
+		}
+	}
+	decided := 0
+	for _, counts := range labelsOf {
+		decided += slices.Max(slices.Collect(maps.Values(counts)))
+	}
+	switch nearlyAll := func(n int) bool { return rows >= 4 && 20*n >= 19*rows }; {
+	case nearlyAll(holds):
+		return "it holds the answer"
+	case nearlyAll(names):
+		return "it names the label"
+	case len(s.Inputs) > 1 && len(s.Labels) > 1 && 3*len(labelsOf) <= rows && len(labelsOf) >= len(s.Labels) && 100*decided >= 99*rows:
+		return "each of its values goes with one label"
+	}
+	return ""
+}
+
+// copiesAnswer reports whether a text is mostly its row's answer. A passage that
+// holds a short answer gives nothing away, and nor does a text that an answer is cut from.
+func (s *Set) copiesAnswer(text string, i int) bool {
+	answer := words(s.cells.at(i, len(s.Inputs)))
+	if s.Task == Extraction {
+		return strings.HasPrefix(strings.TrimSpace(s.cells.at(i, len(s.Inputs))), "{") && strings.Contains(text, answer)
+	}
+	return 2*len(answer) > len(text) && strings.Contains(text, answer)
+}
+
+// words returns a text's words in lower case, with a space on either side of each.
+func words(text string) string {
+	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
+}

@@ -1,0 +1,183 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/pyliteral"
+	"github.com/prompttune/prompttune/internal/sheet"
+	"github.com/prompttune/prompttune/internal/value"
+)
+
+// A fieldReader reads an extraction's answers, from a column of objects or from a column for each field.
+type fieldReader struct {
+	table     *sheet.Table
+	perColumn bool
+	asked     bool // the fields were given
+	like      bool // by a prompt, which may have some that the file lacks
+
+	fields []string
+	place  map[string]int // by fieldKey
+	named  map[int]bool   // the fields that some object has a member for
+	counts map[string]int
+
+	patterns map[string]int32 // which fields are present, numbered
+	rows     []int32
+}
+
+func newFieldReader(table *sheet.Table, opts Options, perColumn bool, titles []string) *fieldReader {
+	r := &fieldReader{
+		table: table, perColumn: perColumn, asked: len(opts.Fields) > 0, like: len(opts.Like.Fields) > 0,
+		place: map[string]int{}, named: map[int]bool{}, counts: map[string]int{}, patterns: map[string]int32{},
+	}
+	if perColumn && !r.like {
+		r.fields = sheet.Unique(titles)
+		return r
+	}
+	for _, name := range opts.Fields {
+		r.addField(name)
+	}
+	return r
+}
+
+func fieldKey(name string) string { return labelKey(strings.ReplaceAll(name, "_", " ")) }
+
+func (r *fieldReader) addField(name string) {
+	if _, ok := r.place[fieldKey(name)]; !ok {
+		r.place[fieldKey(name)] = len(r.fields)
+		r.fields = append(r.fields, tidy(name))
+	}
+}
+
+func (r *fieldReader) add(line int, cells []string) (bool, error) {
+	if !r.perColumn {
+		object, err := objectIn(cells[0])
+		if err != nil {
+			return false, r.table.Errorf(line, "%w", err)
+		}
+		names, _ := sheet.Members(object)
+		for _, name := range names {
+			if !r.asked {
+				r.addField(name)
+			}
+			if i, ok := r.place[fieldKey(name)]; ok {
+				r.named[i] = true
+			}
+		}
+		if len(r.fields) > sheet.MaxColumns {
+			return false, r.table.Errorf(line, "the objects have more names than the limit of %d: choose some with --fields", sheet.MaxColumns)
+		}
+	}
+	var present []int
+	for i, v := range r.values(cells) {
+		if v != "" {
+			present = append(present, i)
+			r.counts[r.fields[i]]++
+		}
+	}
+	pattern := fmt.Sprint(present)
+	if _, ok := r.patterns[pattern]; !ok {
+		r.patterns[pattern] = int32(len(r.patterns))
+	}
+	r.rows = append(r.rows, r.patterns[pattern])
+	return true, nil
+}
+
+// objectIn returns a cell's object as JSON.
+func objectIn(cell string) (string, error) {
+	cell = strings.TrimSpace(cell)
+	if pyliteral.Depth(cell) > sheet.MaxNesting {
+		return "", fmt.Errorf("the answer is nested deeper than the limit of %d levels: flatten it", sheet.MaxNesting)
+	}
+	if cell == "null" || cell == "None" {
+		return "{}", nil
+	}
+	object, err := pyliteral.JSON(cell)
+	if err != nil { // a word processor's quotes
+		object, err = pyliteral.JSON(strings.NewReplacer("“", `"`, "”", `"`).Replace(cell))
+	}
+	if err != nil || object[0] != '{' {
+		return "", fmt.Errorf(`the answer %s is not a JSON object: write it as {"name": "value"}, which in CSV is quoted as "{""name"": ""value""}"`, quote(cell))
+	}
+	return object, nil
+}
+
+// values returns a value for each field, from cells that add has accepted.
+func (r *fieldReader) values(cells []string) []string {
+	values := make([]string, len(r.fields))
+	if r.perColumn {
+		for i := range values {
+			values[i] = strings.TrimSpace(cells[i])
+			if strings.IndexAny(values[i], "[{") == 0 && pyliteral.Depth(values[i]) <= sheet.MaxNesting {
+				if nested, err := pyliteral.JSON(values[i]); err == nil {
+					values[i] = value.FromJSON([]byte(nested))
+				}
+			}
+			if whole, ok := strings.CutSuffix(values[i], ".0"); ok && value.Equal(whole, values[i]) {
+				values[i] = whole
+			}
+			if value.Key(values[i]) == "" {
+				values[i] = ""
+			}
+		}
+		return values
+	}
+	object, _ := objectIn(cells[0])
+	names, members := sheet.Members(object)
+	for j, name := range names {
+		if i, ok := r.place[fieldKey(name)]; ok {
+			values[i] = value.FromJSON(members[j])
+		}
+	}
+	return values
+}
+
+func (r *fieldReader) finish(s *Set) error {
+	if len(r.fields) == 0 {
+		return sheet.Errorf("every answer in %s is an empty object: fill in some fields", s.Name)
+	}
+	s.Task, s.Fields, s.Counts = Extraction, r.fields, r.counts
+	var never []string
+	for i, field := range r.fields {
+		if !r.perColumn && !r.named[i] && !r.like {
+			return sheet.Errorf("no answer in %s has the field %q: check --fields against column %q", s.Name, field, s.AnswerColumns[0])
+		}
+		if s.Counts[field] += 0; s.Counts[field] == 0 {
+			never = append(never, field)
+		}
+	}
+	if len(never) > 0 {
+		s.warnf("no row has a value for %s, so leaving it out is always right", quoteAll(never))
+	}
+	s.strata = poolRare(r.rows, len(r.patterns))
+	s.want = func(i int) map[string]string {
+		cells := make([]string, len(s.AnswerColumns))
+		for j := range cells {
+			cells[j] = s.cells.at(i, len(s.Inputs)+j)
+		}
+		want := map[string]string{}
+		for j, v := range r.values(cells) {
+			want[r.fields[j]] = v
+		}
+		return want
+	}
+	r.table = nil // the set outlives the file
+	return nil
+}
+
+// poolRare makes one stratum of all that are too small to be divided.
+func poolRare(strata []int32, n int) []int32 {
+	sizes := make([]int, n)
+	for _, stratum := range strata {
+		sizes[stratum]++
+	}
+	rare := func(size int) bool { return size < max(5, len(strata)/200) }
+	pool := int32(slices.IndexFunc(sizes, rare))
+	for i, stratum := range strata {
+		if rare(sizes[stratum]) {
+			strata[i] = pool
+		}
+	}
+	return strata
+}

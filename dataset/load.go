@@ -1,0 +1,219 @@
+package dataset
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"github.com/prompttune/prompttune/internal/columns"
+	"github.com/prompttune/prompttune/internal/sheet"
+)
+
+// Load reads a delimited file, JSON Lines, a JSON array or an .xlsx workbook.
+// Every cell is text. Errors that the file is to blame for match [ErrData].
+func Load(path string, opts Options) (*Set, error) {
+	src, err := sheet.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer src.Close()
+	return Read(src.SectionReader, path, opts)
+}
+
+// Read is [Load] for a stream. The name is for messages.
+func Read(r io.Reader, name string, opts Options) (*Set, error) {
+	opts, req, err := opts.resolve()
+	if err != nil {
+		return nil, err
+	}
+	section, ok := r.(*io.SectionReader)
+	if !ok {
+		src, err := sheet.Spool(r, name)
+		if err != nil {
+			return nil, err
+		}
+		defer src.Close()
+		section = src.SectionReader
+	}
+	table, err := sheet.Read(section, name, sheet.Options{
+		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
+		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return build(table, req, opts)
+}
+
+// FromFrame reads a DataFrame as if it were a file with a header, so its first
+// row is line 2. A missing number is an empty cell. Load texts into the frame with
+// dataframe.DetectTypes(false) and dataframe.NaNValues(nil), or gota turns "007" into 7 and "NA" into "NaN".
+func FromFrame(df dataframe.DataFrame, opts Options) (*Set, error) {
+	opts, req, err := opts.resolve()
+	if err != nil {
+		return nil, err
+	}
+	records, err := frameRecords(df)
+	if err != nil {
+		return nil, err
+	}
+	table, err := sheet.FromRecords("the data frame", records)
+	if err != nil {
+		return nil, err
+	}
+	return build(table, req, opts)
+}
+
+// An answerReader turns the answer cells of each row into what the row wants.
+type answerReader interface {
+	// add takes a row's answer cells, or says why the row is left out.
+	add(line int, cells []string) (keep bool, err error)
+	// finish completes a set whose rows have all been added.
+	finish(*Set) error
+}
+
+func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) {
+	choice, err := columns.Choose(table, req)
+	if err != nil {
+		return nil, err
+	}
+	if choice.Kind == columns.Objects && req.Kind == columns.Unknown && allOneHot(table, choice.Answers[0]) {
+		choice.Kind = columns.Labels
+	}
+	s := &Set{Shape: Shape{Inputs: choice.Names}, Name: table.Name, Format: table.Format, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
+	for _, i := range choice.Inputs {
+		s.InputColumns = append(s.InputColumns, columns.Title(table, i))
+	}
+	for _, i := range choice.Answers {
+		s.AnswerColumns = append(s.AnswerColumns, columns.Title(table, i))
+	}
+	l := loader{set: s, table: table, choice: choice}
+	switch choice.Kind {
+	case columns.Labels:
+		l.answers = newLabelReader(table, opts)
+	case columns.Texts:
+		l.answers = referenceReader{}
+	default:
+		l.answers = newFieldReader(table, opts, choice.Kind == columns.Fields, s.AnswerColumns)
+	}
+	if err := l.load(opts.ExtraCells); err != nil {
+		return nil, err
+	}
+	s.groups = s.group(nil)
+	s.check(opts.ContextSize, table.Separator)
+	return s, nil
+}
+
+// A loader packs a table's records into a set, and notes those that are odd.
+type loader struct {
+	set     *Set
+	table   *sheet.Table
+	choice  columns.Choice
+	answers answerReader
+	stored  []int // the columns that the set keeps
+
+	unanswered, empty, short, stray, joined, ignored lines
+}
+
+func (l *loader) load(extraCells string) error {
+	mender, err := columns.NewMender(l.table, l.choice, extraCells)
+	if err != nil {
+		return err
+	}
+	l.reserve()
+	for rec, err := range l.table.Records() {
+		if err != nil {
+			return err
+		}
+		mended, err := mender.Mend(rec)
+		if err != nil {
+			return err
+		}
+		l.short.addIf(rec.Short, rec.Line)
+		l.stray.addIf(rec.StrayQuote, rec.Line)
+		l.joined.addIf(len(mended.Cells) < len(rec.Cells), rec.Line)
+		l.ignored.addIf(len(mended.Cells) > len(l.table.Header), rec.Line)
+		if err := l.add(mended); err != nil {
+			return err
+		}
+	}
+	if l.unanswered.count+l.empty.count == l.set.LeftOut && l.set.Len() == 0 {
+		return sheet.Errorf("%s has no row with both a text and an answer: check the columns (%s)", l.table.Name, quoteAll(slices.Concat(l.set.InputColumns, l.set.AnswerColumns)))
+	}
+	l.warn()
+	return l.answers.finish(l.set)
+}
+
+// reserve makes room for all rows at once, since growing would double the peak of memory.
+func (l *loader) reserve() {
+	l.stored = l.choice.Inputs
+	if l.choice.Kind != columns.Labels {
+		l.stored = slices.Concat(l.stored, l.choice.Answers)
+	}
+	used, all := 0, 1
+	for _, rec := range l.table.Head {
+		all += len(strings.Join(rec.Cells, ",")) + 1
+		for _, i := range l.stored {
+			used += len(rec.Cells[i])
+		}
+	}
+	rows := min(l.table.Lines, 1<<21)
+	l.set.cells = cells{width: len(l.stored), text: &strings.Builder{}, lines: make([]int32, 0, rows), ends: make([]uint32, 0, min(rows*len(l.stored), l.table.Size))}
+	l.set.cells.text.Grow(int(float64(l.table.Size) * min(1, 1.2*float64(used)/float64(all))))
+}
+
+func (l *loader) add(rec sheet.Record) (err error) {
+	filled := func(i int) bool { return strings.TrimSpace(rec.Cells[i]) != "" }
+	keep := false
+	switch {
+	case !slices.ContainsFunc(l.choice.Inputs, filled):
+		l.empty.add(rec.Line)
+	// Where each field has a column, a row of empty cells says that all are absent.
+	case len(l.choice.Answers) > 0 && l.choice.Kind != columns.Fields && !filled(l.choice.Answers[0]):
+		l.unanswered.add(rec.Line)
+	default:
+		answers := make([]string, len(l.choice.Answers))
+		for j, i := range l.choice.Answers {
+			answers[j] = rec.Cells[i]
+		}
+		keep, err = l.answers.add(rec.Line, answers)
+	}
+	if !keep {
+		l.set.LeftOut++
+		return err
+	}
+	for _, i := range l.stored {
+		l.set.cells.add(rec.Cells[i])
+	}
+	l.set.cells.lines = append(l.set.cells.lines, int32(rec.Line))
+	if l.set.cells.text.Len() > 2*sheet.MaxFileSize-sheet.MaxRowSize {
+		return l.table.Errorf(rec.Line, "the texts up to here unpack to twice the limit for a file: use a sample of it")
+	}
+	return nil
+}
+
+func (l *loader) warn() {
+	l.set.warnOf(l.unanswered, "left out %s with no label or answer")
+	l.set.warnOf(l.empty, "left out %s with no text")
+	l.set.warnOf(l.short, "found %s with fewer cells than the header; the last cells were taken as empty")
+	l.set.warnOf(l.stray, "found %s with a stray quote, which was kept as text")
+	l.set.warnOf(l.joined, "found %s with more cells than the header; they were joined into the text (or pass --extra-cells ignore)")
+	l.set.warnOf(l.ignored, "found %s with more cells than the header; the last were ignored (or pass --extra-cells join)")
+}
+
+// A referenceReader reads the answers of a judged task, which may have none.
+type referenceReader struct{}
+
+func (referenceReader) add(int, []string) (bool, error) { return true, nil }
+
+func (referenceReader) finish(s *Set) error {
+	s.Task, s.strata = Judged, make([]int32, s.Len())
+	s.want = func(i int) map[string]string {
+		if len(s.AnswerColumns) == 0 {
+			return nil
+		}
+		return map[string]string{Answer: strings.TrimSpace(s.cells.at(i, len(s.Inputs)))}
+	}
+	return nil
+}

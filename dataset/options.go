@@ -1,0 +1,101 @@
+package dataset
+
+import (
+	"cmp"
+
+	"github.com/prompttune/prompttune/internal/columns"
+	"github.com/prompttune/prompttune/internal/sheet"
+)
+
+// ErrData is matched by every error that a file or the options for reading it
+// are to blame for. The message names the command-line flag that settles the
+// matter, and [Options] has a field of the same name.
+var ErrData = sheet.ErrData
+
+// The tasks.
+const (
+	Classification = "classification" // one of two labels
+	Multiclass     = "multiclass"     // one of several labels
+	Extraction     = "extraction"     // values for fields
+	Judged         = "judged"         // free text, with or without a reference
+)
+
+// A Shape is what rows ask of a prompt.
+type Shape struct {
+	Task string `json:"task"`
+	// Inputs holds the keys of [Row.Input].
+	Inputs []string `json:"inputs"`
+	// Labels are sorted, unless they were given. Positive is one of two.
+	Labels   []string `json:"labels,omitempty"`
+	Positive string   `json:"positive,omitempty"`
+	Fields   []string `json:"fields,omitempty"`
+}
+
+// Options override what is otherwise worked out from the file. The zero value
+// works. A column is given by its name, in any case and spacing, or by its number from 1.
+type Options struct {
+	Task string `json:"task,omitempty"`
+	// ContentColumns are the inputs.
+	ContentColumns  []string `json:"content_columns,omitempty"`
+	LabelColumn     string   `json:"label_column,omitempty"`
+	ReferenceColumn string   `json:"reference_column,omitempty"`
+	// Classes are the labels. Rows with any other are left out, with a warning.
+	Classes []string `json:"classes,omitempty"`
+	// Fields are the columns, or the members of a column's objects, to extract.
+	Fields   []string `json:"fields,omitempty"`
+	Positive string   `json:"positive,omitempty"`
+
+	// Template is the text of the prompt that the rows are for. Columns that it has
+	// placeholders for are the inputs, under those names.
+	Template string `json:"-"`
+	// Like is the shape of the prompt or the training set that the rows are for.
+	// They take its task, its inputs, its fields and its spelling of labels.
+	Like Shape `json:"-"`
+	// ContextSize is the number of tokens beyond which a row earns a warning. The default is 4096.
+	ContextSize int `json:"-"`
+
+	// Sheet names a workbook's sheet.
+	Sheet string `json:"sheet,omitempty"`
+	// Separator is one character, "tab", or "none" for a single column.
+	Separator string `json:"separator,omitempty"`
+	// Encoding is a name such as "windows-1251" or "shift_jis".
+	Encoding string `json:"encoding,omitempty"`
+	// Quotes is "csv", or "plain" if quotes are ordinary text.
+	Quotes string `json:"quotes,omitempty"`
+	// HeaderLine is the header's line, counted from 1.
+	HeaderLine int  `json:"header_line,omitempty"`
+	NoHeader   bool `json:"no_header,omitempty"`
+	// ExtraCells says what to do with a row that has more cells than the header:
+	// "join" them to its text, or "ignore" them.
+	ExtraCells string `json:"extra_cells,omitempty"`
+}
+
+var kinds = map[string]columns.Kind{
+	"": columns.Unknown, Classification: columns.Labels, Multiclass: columns.Labels, Extraction: columns.Objects, Judged: columns.Texts,
+}
+
+// resolve fills in what the options imply, and checks that they agree.
+func (o Options) resolve() (Options, columns.Request, error) {
+	o.Task = cmp.Or(o.Task, o.Like.Task)
+	if len(o.Fields) == 0 {
+		o.Fields = o.Like.Fields
+	}
+	kind, ok := kinds[o.Task]
+	if !ok {
+		return o, columns.Request{}, sheet.Errorf("there is no task %q: give --task classification, multiclass, extraction or judged", o.Task)
+	}
+	if len(o.Fields) > 0 {
+		if kind = cmp.Or(kind, columns.Objects); kind != columns.Objects {
+			return o, columns.Request{}, sheet.Errorf("--fields is for extraction, and the task is %s: leave one of them out", o.Task)
+		}
+	}
+	if len(o.Classes) > 0 || o.Positive != "" {
+		if kind = cmp.Or(kind, columns.Labels); kind != columns.Labels {
+			return o, columns.Request{}, sheet.Errorf("--classes and --positive are for labels, and the task is %s: leave them out", cmp.Or(o.Task, Extraction))
+		}
+	}
+	return o, columns.Request{
+		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
+		Inputs: o.Like.Inputs, Template: o.Template, Kind: kind,
+	}, nil
+}

@@ -1,0 +1,99 @@
+package dataset
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+)
+
+// A Set is the usable rows of a file, with what was learnt about them. It keeps
+// them packed: a million short rows take little more memory than their file.
+type Set struct {
+	Shape
+	// Name is the file's, and Format says how it was read, for people.
+	Name, Format string
+	// InputColumns and AnswerColumns name the columns used. There is one answer
+	// column, or one for each field, or none for a judged task without references.
+	InputColumns, AnswerColumns []string
+	// Counts holds the number of rows with each label, or with a value for each field.
+	Counts map[string]int
+	// LeftOut counts the file's rows that are not in the set: those with no
+	// answer, no text, or a label outside [Options.Classes].
+	LeftOut int
+	// Warnings say what may have been misread, and what will mislead a score.
+	Warnings []string
+
+	cells  cells
+	want   func(i int) map[string]string
+	strata []int32 // each row's label, or pattern of fields
+	groups grouping
+}
+
+// Len returns the number of rows.
+func (s *Set) Len() int { return len(s.cells.lines) }
+
+// Rows returns all rows in the file's order. They take far more memory than the
+// set; [Set.Split] unpacks only those that it samples.
+func (s *Set) Rows() []Row {
+	rows := make([]Row, s.Len())
+	for i := range rows {
+		rows[i] = s.row(i)
+	}
+	return rows
+}
+
+func (s *Set) row(i int) Row {
+	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Want: s.want(i)}
+	for j, name := range s.Inputs {
+		row.Input[name] = s.cells.at(i, j)
+	}
+	return row
+}
+
+// Hash identifies the rows' texts and answers in their order, whatever the file's format.
+func (s *Set) Hash() string {
+	h := sha256.New()
+	for i := range s.Len() {
+		row := s.row(i)
+		fmt.Fprintf(h, "%q%q\n", row.Input, row.Want) // maps print in the order of their keys
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+func (s *Set) line(i int) int { return int(s.cells.lines[i]) }
+
+// text returns a row's inputs as one text.
+func (s *Set) text(i int) string {
+	if len(s.Inputs) == 1 {
+		return s.cells.at(i, 0)
+	}
+	return joinInputs(s.row(i))
+}
+
+func (s *Set) hasLabels() bool { return s.Task == Classification || s.Task == Multiclass }
+
+func (s *Set) warnf(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+// cells packs rows of texts into one string.
+type cells struct {
+	width int
+	text  *strings.Builder
+	ends  []uint32
+	lines []int32
+}
+
+func (c *cells) add(cell string) {
+	c.text.WriteString(cell)
+	c.ends = append(c.ends, uint32(c.text.Len()))
+}
+
+func (c *cells) at(row, column int) string {
+	i, start := row*c.width+column, uint32(0)
+	if i > 0 {
+		start = c.ends[i-1]
+	}
+	return c.text.String()[start:c.ends[i]]
+}

@@ -1,0 +1,191 @@
+package dataset
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/prompttune/prompttune/internal/sheet"
+)
+
+// SplitOptions steer [Set.Split]. The zero value works.
+type SplitOptions struct {
+	// Seed decides which rows are for learning and which for validation. The
+	// test rows are chosen by their texts alone, so that tuning again, with
+	// another seed or after edits, does not use them up.
+	Seed uint64
+	// Test holds the test rows, if they come from a file of their own. Load it
+	// with [Options.Like]. Rows that overlap it are left out of the other parts.
+	Test *Set
+	// Seen holds the rows that the prompt has learned or validated on before.
+	// Neither they nor their near-duplicates become test rows.
+	Seen []Row
+}
+
+const (
+	minRows     = 40 // with fewer, nothing is held out
+	minTestRows = 10
+	testShare   = 0.3
+	// A search pays a call for each row and candidate, and more rows than these decide little better.
+	maxTestRows, maxTestFileRows = 400, 2000
+	maxSearchRows, perClass      = 600, 15
+	maxSearchRowsManyClasses     = 1500
+)
+
+// Split holds out about 30% of the rows for the test, and halves the rest. Parts
+// are stratified, and near-duplicates stay in one. Under 40 rows, all are for
+// learning. A large set is sampled. The warnings say where the split is other
+// than that. It fails, with [ErrData], only if every row overlaps opts.Test.
+func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err error) {
+	p := &splitter{set: s, seed: opts.Seed, groups: s.groups}
+	var given []Row
+	if opts.Test != nil {
+		given = p.sampleTestFile(opts.Test)
+	}
+	if others := slices.Concat(given, opts.Seen); len(others) > 0 {
+		p.groups = s.group(others)
+	}
+	p.sides = make([]side, len(p.groups.Near))
+	for _, root := range p.groups.Near[s.Len()+len(given):] {
+		p.sides[root] = seen
+	}
+	rows := s.Len()
+	if opts.Test != nil {
+		split.Test = p.unseen(given, opts.Test.Name)
+		if rows -= p.overlap(opts.Test.Name); rows == 0 {
+			return Split{}, nil, sheet.Errorf("every row of %s is in %s too, so none is left to learn from: give --test a file of other rows, or leave it out", s.Name, opts.Test.Name)
+		}
+	}
+	if rows < minRows {
+		split.Learn = p.all()
+		if opts.Test == nil {
+			p.warnf("with fewer than %d rows nothing is held out, so a gain cannot be measured: add rows, or give --test a file", minRows)
+		}
+		return split, p.warnings, nil
+	}
+	p.divide(&split, rows, opts.Test == nil)
+	return split, p.warnings, nil
+}
+
+// A side is what a group of rows is used for.
+type side uint8
+
+const (
+	unused side = iota
+	seen        // unused so far, and barred from the test
+	leaked      // in the test file
+	learn
+	validation
+	test
+)
+
+type splitter struct {
+	set      *Set
+	seed     uint64
+	groups   grouping
+	sides    []side // by a group's first row
+	warnings []string
+}
+
+func (p *splitter) warnf(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *splitter) sampleTestFile(file *Set) []Row {
+	rows := make([]int32, file.Len())
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	rows = file.interleave(rows, 0)
+	if len(rows) > maxTestFileRows {
+		p.warnf("%s is large, so a sample of %d of its %d rows is used; eval scores them all", file.Name, maxTestFileRows, len(rows))
+	}
+	return file.unpack(rows[:min(len(rows), maxTestFileRows)])
+}
+
+// unseen returns the test file's rows that were never learned from, and marks their groups.
+func (p *splitter) unseen(given []Row, name string) []Row {
+	var kept []Row
+	var spent []int
+	for i, row := range given {
+		if root := p.groups.Near[p.set.Len()+i]; p.sides[root] == seen {
+			spent = append(spent, row.Line)
+		} else {
+			p.sides[root], kept = leaked, append(kept, row)
+		}
+	}
+	var where lines
+	for _, line := range slices.Sorted(slices.Values(spent)) {
+		where.add(line)
+	}
+	if where.count > 0 {
+		p.warnf("left %s of %s out of the test, which leaves %d: this prompt has learned from them, or from near-duplicates, before", where, name, len(kept))
+	}
+	return kept
+}
+
+// overlap counts the rows that are in the test file too.
+func (p *splitter) overlap(name string) int {
+	var shared lines
+	for i, root := range p.groups.Near[:p.set.Len()] {
+		shared.addIf(p.sides[root] == leaked, p.set.line(i))
+	}
+	if shared.count > 0 {
+		p.warnf("found an overlap with %s: %s of %s, duplicates or near-duplicates of test rows, will not be learned from", name, shared, p.set.Name)
+	}
+	return shared.count
+}
+
+// all returns every row that may be learned from.
+func (p *splitter) all() []Row {
+	var rows []int32
+	for i, root := range p.groups.Near[:p.set.Len()] {
+		if p.sides[root] != leaked {
+			rows = append(rows, int32(i))
+		}
+	}
+	return p.set.unpack(p.set.interleave(rows, p.seed))
+}
+
+// divide fills the parts of a split from n rows, the test part too if holdOut is set.
+func (p *splitter) divide(split *Split, n int, holdOut bool) {
+	testRows := 0.0
+	if holdOut {
+		testRows = min(testShare*float64(n), maxTestRows)
+	}
+	searchRows := min(max(maxSearchRows, perClass*len(p.set.Labels)), maxSearchRowsManyClasses)
+	d := newDealer(p, min(1, (testRows+float64(searchRows))/float64(n)))
+	if holdOut {
+		switch got := d.dealTest(testRows / float64(n)); {
+		case got < minTestRows:
+			d.cancelTest()
+			p.warnf("too few rows can be held out for a test, so a gain cannot be measured: %s", d.shortage())
+		case float64(got) < 0.7*testRows:
+			p.warnf("only %d rows can be held out for the test, not %.0f: %s", got, testRows, d.shortage())
+		}
+	}
+	d.dealRest(min(1, float64(searchRows)/(float64(n)-testRows)))
+	parts := d.parts()
+	split.Learn = p.set.unpack(p.set.interleave(parts[learn], p.seed))
+	split.Validation = p.set.unpack(p.set.interleave(parts[validation], p.seed))
+	if holdOut {
+		split.Test = p.set.unpack(p.set.interleave(parts[test], 0))
+	}
+	if used := len(parts[learn]) + len(parts[validation]) + len(parts[test]); used < n {
+		p.warnf("%s has more rows than a search needs, so a stratified sample of %d of its %d is used", p.set.Name, used, n)
+	}
+	distinct := map[int32]bool{}
+	for _, i := range parts[test] {
+		distinct[p.groups.Same[i]] = true
+	}
+	if 3*len(distinct) < 2*len(parts[test]) {
+		p.warnf("the %d test rows hold only %d different texts, so the verdict is less sure than it will look: remove the duplicates", len(parts[test]), len(distinct))
+	}
+}
+
+func (s *Set) unpack(rows []int32) []Row {
+	var unpacked []Row
+	for _, i := range rows {
+		unpacked = append(unpacked, s.row(int(i)))
+	}
+	return unpacked
+}

@@ -1,0 +1,57 @@
+// Package columns works out which columns of a table hold the inputs and which the answers.
+package columns
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// The usual names of columns, folded, the surest first.
+var (
+	contentNames = strings.Fields(`content text input texts inputs inputtext texte texto testo tekst inhalt`)
+	// A file may have several of partNames, which are then all inputs.
+	partNames = strings.Fields(`subject title headline instruction context passage premise hypothesis question query prompt
+		sentence sentence1 sentence2 text1 text2 texta textb question1 question2 body message utterance review reviewtext comment commenttext
+		tweet document article description email sms ticket request feedback`)
+	labelNames = strings.Fields(`actualclass label labels class actual actuallabel truelabel goldlabel expectedlabel labeltext labelname classname
+		category intent sentiment classification kategorie categorie categoria etiqueta`)
+	referenceNames = strings.Fields(`reference referenceanswer referenceoutput referencetext`)
+	// What answerNames hold shows only in the values.
+	answerNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold answer target output ideal fields entities
+		completion response summary translation`)
+	// vagueNames are labels unless the columns look like fields.
+	vagueNames = strings.Fields(`topic tag tags type emotion spam y`)
+	// No answer is in otherNames.
+	otherNames = strings.Fields(`id idx index no nr row line key uuid unnamed0 split date timestamp createdat updatedat annotator note notes confidence problem`)
+)
+
+// Fold makes case, spacing and punctuation in a name count for nothing.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKD.String(name))
+}
+
+// Known reports whether a cell is a usual name for a column, or one that r asks for.
+func (r Request) Known(cell string) bool {
+	name := Fold(cell)
+	for _, names := range [][]string{contentNames, partNames, labelNames, referenceNames, answerNames, vagueNames, {"id"}} {
+		if slices.Contains(names, name) {
+			return true
+		}
+	}
+	asked := slices.Concat(r.Content, r.Inputs, r.Fields, []string{r.Label, r.Reference})
+	return strings.Trim(name, "0123456789") != "" && slices.ContainsFunc(asked, func(other string) bool { return Fold(other) == name })
+}
+
+// placeholder returns a column's name as a prompt spells it: "Email Body" is email_body.
+func placeholder(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(words, "_")
+}

@@ -1,0 +1,139 @@
+package sheet
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// separators lists the usual ones, those that prose holds least often first.
+var separators = []string{"\t", "|", ";", ","}
+
+var separatorNames = map[string]string{"\t": "tab", "|": "pipe", ";": "semicolon", ",": "comma", "": "none"}
+
+func (t *Table) openDelimited(x text, opts Options) error {
+	if opts.Quotes != "" && opts.Quotes != "csv" && opts.Quotes != "plain" {
+		return Errorf("--quotes is csv or plain, not %q", opts.Quotes)
+	}
+	d := dialect{plain: opts.Quotes == "plain"}
+	declared := declaredSeparator(x)
+	var err error
+	if named := cmp.Or(opts.Separator, declared); named == "" {
+		d.sep = t.guessSeparator(x, opts)
+	} else if d.sep, err = parseSeparator(named); err != nil {
+		return err
+	}
+	if opts.Quotes == "" && (d.sep == "\t" || d.sep == "" && extension(t.Name) != ".csv") {
+		d.plain = t.quotesAreText(x, d.sep)
+	}
+	t.Separator, t.raw = d.sep, t.delimited(x, d)
+	t.Format = cmp.Or(separatorNames[d.sep], d.sep) + "-separated, " + x.name
+	if d.sep == "" {
+		t.Format = "one column, " + x.name
+	}
+	if d.plain {
+		t.Format += ", quotes as plain text"
+	}
+	if declared != "" {
+		t.headerLine = 1
+	}
+	return t.findHeader(opts)
+}
+
+// declaredSeparator reads the first line with which some programs tell Excel the separator.
+func declaredSeparator(x text) string {
+	start, _ := io.ReadAll(io.LimitReader(x.open(), 16)) // the survey has read it without error
+	line, _, _ := strings.Cut(strings.ReplaceAll(string(start), "\r", "\n"), "\n")
+	if sep, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `"`)), "sep="); ok && sep != "" {
+		return sep[:1]
+	}
+	return ""
+}
+
+func parseSeparator(name string) (string, error) {
+	for sep, known := range separatorNames {
+		if strings.EqualFold(name, known) || name == `\t` && sep == "\t" {
+			return sep, nil
+		}
+	}
+	if utf8.RuneCountInString(name) != 1 || strings.ContainsAny(name, "\" \r\n") {
+		return "", Errorf("--separator is one character, tab, or none for a single column, not %q", name)
+	}
+	return name, nil
+}
+
+// guessSeparator returns the separator that gives a header, or else the most even rows.
+func (t *Table) guessSeparator(x text, opts Options) string {
+	best, bestScore := "", 0.5
+	if t.startsWithLoneName(x, opts) {
+		bestScore = 1.5 // only a header further down outweighs it
+	}
+	for _, sep := range separators {
+		head, err := take(t.delimited(x, dialect{sep, opts.Quotes == "plain"}), 200)
+		if err != nil {
+			head, _ = take(t.delimited(x, dialect{sep, true}), 200) // what is wrong shows once the separator is known
+		}
+		if score := separatorScore(head, opts.Known); score > bestScore {
+			best, bestScore = sep, score
+		}
+	}
+	return best
+}
+
+func (t *Table) startsWithLoneName(x text, opts Options) bool {
+	head, _ := take(t.delimited(x, dialect{}), 1)
+	return len(head) == 1 && opts.Known(head[0].Cells[0]) && !strings.ContainsAny(head[0].Cells[0], strings.Join(separators, ""))
+}
+
+// separatorScore is the share of records that are split into the commonest
+// number of cells, plus one for each of up to two known names in a header.
+func separatorScore(head []Record, known func(string) bool) float64 {
+	var names, prose float64
+	widths := map[int]int{}
+	for i, rec := range head {
+		if len(rec.Cells) < 2 {
+			continue
+		}
+		widths[len(rec.Cells)]++
+		if i < titleLines && nameLike(rec.Cells) {
+			names = max(names, float64(min(countKnown(rec.Cells, known), 2)))
+		}
+		// A comma in a sentence has a space after it, and the sentence goes on.
+		if !slices.ContainsFunc(rec.Cells[1:], func(cell string) bool { return !strings.HasPrefix(cell, " ") }) &&
+			len(strings.Fields(rec.Cells[len(rec.Cells)-1])) > 2 || rec.StrayQuote {
+			prose++
+		}
+	}
+	even := 0
+	for _, count := range widths {
+		even = max(even, count)
+	}
+	return names + (float64(even)-prose/2)/float64(max(len(head), 1))
+}
+
+// quotesAreText reports whether a file was written by joining texts, with no
+// regard for quotes in them. Spreadsheets quote their tab-separated files; most programs do not.
+func (t *Table) quotesAreText(x text, sep string) bool {
+	var broken, escaped, spansLines, uneven bool
+	cells, last := 0, 0
+	for rec, err := range t.delimited(x, dialect{sep, true}) {
+		if err != nil || len(rec.Cells) == 1 && blank(rec.Cells[0]) {
+			continue
+		}
+		cells = cmp.Or(cells, len(rec.Cells))
+		uneven = uneven || len(rec.Cells) != cells
+		for _, cell := range rec.Cells {
+			escaped = escaped || len(cell) > 2 && cell[0] == '"' && strings.Contains(cell[1:len(cell)-1], `""`)
+			broken = broken || strings.Contains(cell, `"`) && cell[0] != '"' && !strings.HasSuffix(cell, `"`) && !strings.Contains(cell, `""`)
+		}
+	}
+	for rec, err := range t.delimited(x, dialect{sep: sep}) {
+		broken = broken || err != nil || rec.StrayQuote
+		spansLines = spansLines || rec.Line > last+1
+		last = rec.Line
+	}
+	// If each line is a whole row, a cell over several lines has swallowed rows.
+	return !escaped && (broken || sep != "" && !uneven && (spansLines || last < t.Lines))
+}

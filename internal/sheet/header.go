@@ -1,0 +1,155 @@
+package sheet
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// titleLines is how far down a header is looked for.
+const titleLines = 30
+
+// findHeader sets the header and its line. It looks below the line that is set already.
+func (t *Table) findHeader(opts Options) error {
+	top, err := take(t.raw, headSize)
+	if err != nil {
+		return err
+	}
+	top = slices.DeleteFunc(top, func(rec Record) bool { return rec.Line <= t.headerLine })
+	if len(top) == 0 {
+		return Errorf("%s is empty: it needs a header and a row for each text", t.Name)
+	}
+	var at int
+	switch {
+	case opts.NoHeader:
+		at = -1
+	case opts.HeaderLine != 0:
+		if at = slices.IndexFunc(top, func(rec Record) bool { return rec.Line == opts.HeaderLine }); at < 0 {
+			return Errorf("%s has no header on line %d: check --header-line", t.Name, opts.HeaderLine)
+		}
+	default:
+		at = t.guessHeader(top, opts.Known)
+	}
+	if at < 0 {
+		t.Header = make([]string, commonWidth(top))
+		t.Format += ", no header"
+		return nil
+	}
+	t.Header, t.headerLine = top[at].Cells, top[at].Line
+	if at > 0 {
+		t.Format += fmt.Sprintf(", header on line %d", t.headerLine)
+	}
+	return nil
+}
+
+// guessHeader returns the index of the header among the first records, or -1.
+func (t *Table) guessHeader(top []Record, known func(string) bool) int {
+	full := commonWidth(top)
+	first := slices.IndexFunc(top, func(rec Record) bool { return width(rec.Cells) >= full && filled(rec.Cells) >= min(full, 2) })
+	best, most := -1, 0
+	for i, rec := range top[:min(len(top), titleLines)] {
+		names := min(countKnown(rec.Cells, known), 2)
+		if names == 1 && (i > max(first, 0)+1 || filled(rec.Cells) < min(full, 2) && len(rec.Cells) < full || isData(top, i)) {
+			continue // a title, or a label such as "question"
+		}
+		if names > most && nameLike(rec.Cells) {
+			best, most = i, names
+		}
+	}
+	if best >= 0 {
+		return best
+	}
+	first = max(first, 0)
+	if full == 1 || isData(top, first) || !nameLike(top[first].Cells) && !hasCategories(top[first+1:]) {
+		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
+			t.headerLine = top[first-1].Line
+		}
+		t.warnf("line %d does not look like a header and was read as a row; if it is one, pass --header-line %[1]d", top[first].Line)
+		return -1
+	}
+	// A title with a separator in it is as wide as a header, but stands apart from it.
+	if next := first + 1; next < len(top) && top[next].Line > top[first].Line+1 && nameLike(top[next].Cells) && !isData(top, next) && hasCategories(top[next+1:]) {
+		first = next
+	}
+	if !nameLike(top[first].Cells) || first > 0 {
+		t.warnf("line %d was read as the header; if it is not, pass --header-line or --no-header", top[first].Line)
+	}
+	return first
+}
+
+// commonWidth returns the width that most records have, the greater of two.
+func commonWidth(records []Record) int {
+	counts, best := map[int]int{}, 0
+	for _, rec := range records {
+		w := width(rec.Cells)
+		if counts[w]++; counts[w] > counts[best] || counts[w] == counts[best] && w > best {
+			best = w
+		}
+	}
+	return best
+}
+
+func countKnown(cells []string, known func(string) bool) int {
+	seen := map[string]bool{}
+	for _, cell := range cells {
+		if len(cell) < 200 && known(cell) {
+			seen[strings.ToLower(cell)] = true
+		}
+	}
+	return len(seen)
+}
+
+// nameLike reports whether most cells could be the names of columns, and not sentences.
+func nameLike(cells []string) bool {
+	sentences := 0
+	for _, cell := range cells {
+		if len(strings.Fields(cell)) > 4 || len(cell) > 60 {
+			sentences++
+		}
+	}
+	return 2*sentences < filled(cells)
+}
+
+// isData reports whether record i is like those below it: a cell comes again in
+// its column, or is a number or an object.
+func isData(top []Record, i int) bool {
+	cells := top[i].Cells
+	if len(cells) > 1 && slices.Equal(cells[len(cells)-2:], []string{"0", "1"}) && nameLike(cells) && filled(cells) == 2 {
+		return false // what pandas calls columns without names
+	}
+	for col, cell := range cells {
+		cell = strings.TrimSpace(cell)
+		if _, err := strconv.ParseFloat(cell, 64); err == nil || strings.HasPrefix(cell, "{") {
+			return true
+		}
+		for _, other := range top[i+1:] {
+			if cell != "" && col < len(other.Cells) && strings.EqualFold(cell, strings.TrimSpace(other.Cells[col])) && !sameCells(cells, other.Cells) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasCategories reports whether some column has only values that come again, so
+// that one which does not stands out.
+func hasCategories(records []Record) bool {
+	for col := range commonWidth(records) {
+		counts, once := map[string]int{}, 0
+		for _, rec := range records {
+			if col < len(rec.Cells) && !blank(rec.Cells[col]) {
+				counts[strings.ToLower(strings.TrimSpace(rec.Cells[col]))]++
+			}
+		}
+		for _, count := range counts {
+			if count == 1 {
+				once++
+			}
+		}
+		if len(counts) > 0 && 20*once <= len(records) {
+			return true
+		}
+	}
+	return false
+}

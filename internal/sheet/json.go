@@ -1,0 +1,204 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("([^"\\]|\\.)*"\s*:|\})|\[\s*")`)
+
+// isJSON goes by the content, since standard input has no extension.
+func (t *Table) isJSON(x text) bool {
+	start, _ := io.ReadAll(io.LimitReader(x.open(), 4096)) // the survey has read it without error
+	start = bytes.TrimSpace(start)
+	switch extension(t.Name) {
+	case ".json", ".jsonl", ".ndjson":
+		return len(start) > 0 && strings.IndexByte(`[{"`, start[0]) >= 0
+	case ".csv", ".tsv":
+		line, _, _ := bytes.Cut(start, []byte("\n"))
+		return jsonStart.Match(start) && json.Valid(line)
+	}
+	return jsonStart.Match(start)
+}
+
+func (t *Table) openJSON(x text, opts Options) error {
+	t.Format = "JSON, " + x.name
+	items, err := t.unwrap(t.items(x))
+	if err != nil {
+		return err
+	}
+	columns, objects := map[string]int{}, false
+	t.Lines = 0
+	for it, err := range items {
+		if err != nil {
+			return err
+		}
+		t.Lines++
+		objects = objects || it.raw[0] == '{'
+		for _, m := range members(it.raw) {
+			if _, ok := columns[m.name]; !ok {
+				columns[m.name] = len(t.Header)
+				t.Header = append(t.Header, m.name)
+			}
+		}
+		if len(t.Header) > MaxColumns {
+			return t.tooWide(it.line)
+		}
+	}
+	if t.Lines == 0 {
+		return Errorf("%s is empty: it needs an object for each text", t.Name)
+	}
+	t.raw = func(yield func(Record, error) bool) {
+		for it, err := range items {
+			var rec Record
+			if err == nil {
+				rec, err = t.jsonRecord(it, columns, objects)
+			}
+			if !yield(rec, err) || err != nil {
+				return
+			}
+		}
+	}
+	if objects {
+		return nil
+	}
+	return t.findHeader(opts)
+}
+
+// jsonRecord lays out an object's members by name, or a list's in order.
+func (t *Table) jsonRecord(it item, columns map[string]int, objects bool) (Record, error) {
+	if objects && it.raw[0] != '{' {
+		return Record{}, t.Errorf(it.line, "this is not an object like the other rows: mend it or remove it")
+	}
+	values := make([]json.RawMessage, len(columns))
+	for _, m := range members(it.raw) {
+		values[columns[m.name]] = m.raw
+	}
+	if !objects && json.Unmarshal(it.raw, &values) != nil {
+		values = []json.RawMessage{it.raw}
+	}
+	rec := Record{Line: it.line, Cells: make([]string, len(values)), JSON: make([]bool, len(values))}
+	for i, raw := range values {
+		rec.JSON[i] = len(raw) == 0 || raw[0] != '"'
+		var compact bytes.Buffer
+		if len(raw) > 0 && json.Unmarshal(raw, &rec.Cells[i]) != nil && json.Compact(&compact, raw) == nil {
+			rec.Cells[i] = compact.String()
+		}
+	}
+	return rec, nil
+}
+
+type member struct {
+	name string
+	raw  json.RawMessage
+}
+
+// members returns those of a valid object in order, and none for any other value.
+func members(raw json.RawMessage) []member {
+	dec := json.NewDecoder(bytes.NewReader(raw))
+	if open, _ := dec.Token(); open != json.Delim('{') {
+		return nil
+	}
+	var all []member
+	for dec.More() {
+		key, _ := dec.Token()
+		name, _ := key.(string)
+		m := member{name: name}
+		if dec.Decode(&m.raw) != nil {
+			break
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+// Members returns the names and values of a JSON object, in order.
+func Members(object string) (names []string, values []json.RawMessage) {
+	for _, m := range members([]byte(object)) {
+		names, values = append(names, m.name), append(values, m.raw)
+	}
+	return names, values
+}
+
+// unwrap returns the rows of a file that is a single object holding a table:
+// a list of rows under some name, or columns as pandas writes them.
+func (t *Table) unwrap(all items) (items, error) {
+	var only item
+	for it, err := range all {
+		if err != nil || only.raw != nil {
+			return all, err
+		}
+		only = it
+	}
+	rows, err := rowsIn(members(only.raw))
+	if err != nil {
+		return nil, t.Errorf(only.line, "%w: save the rows as a JSON array or as JSON Lines", err)
+	}
+	if rows == nil {
+		return all, nil
+	}
+	return func(yield func(item, error) bool) {
+		for i, raw := range rows {
+			if !yield(item{i + 1, raw}, nil) {
+				return
+			}
+		}
+	}, nil
+}
+
+func rowsIn(object []member) ([]json.RawMessage, error) {
+	var header json.RawMessage
+	var lists [][]json.RawMessage
+	for _, m := range object {
+		var list []json.RawMessage
+		if m.name == "columns" {
+			header = m.raw
+		} else if json.Unmarshal(m.raw, &list) == nil && len(list) > 0 && (list[0][0] == '{' || list[0][0] == '[') {
+			lists = append(lists, list)
+		}
+	}
+	switch {
+	case len(lists) > 1:
+		return nil, errors.New("the object holds several lists of rows")
+	case len(lists) == 0:
+		return transpose(object), nil
+	case header != nil && lists[0][0][0] == '[':
+		return slices.Insert(lists[0], 0, header), nil
+	}
+	return lists[0], nil
+}
+
+// transpose returns the rows of an object whose members are all columns of one
+// length, each a list or an object by row number. For any other it returns nil.
+func transpose(object []member) []json.RawMessage {
+	var rows []json.RawMessage
+	for i, column := range object {
+		var cells []json.RawMessage
+		if json.Unmarshal(column.raw, &cells) != nil {
+			for _, m := range members(column.raw) {
+				if strings.Trim(m.name, "0123456789") == "" {
+					cells = append(cells, m.raw)
+				}
+			}
+		}
+		if i == 0 {
+			rows = make([]json.RawMessage, len(cells))
+		}
+		if len(cells) == 0 || len(cells) != len(rows) {
+			return nil
+		}
+		name, _ := json.Marshal(column.name) // a string always encodes
+		for r, cell := range cells {
+			rows[r] = append(rows[r], slices.Concat([]byte{','}, name, []byte{':'}, cell)...)
+		}
+	}
+	for r := range rows {
+		rows[r] = slices.Concat([]byte{'{'}, rows[r][1:], []byte{'}'})
+	}
+	return rows
+}

@@ -1,0 +1,282 @@
+// Package sheet reads and writes tables of text: delimited files, JSON and
+// workbooks. It streams both ways, and knows nothing of what the columns mean.
+package sheet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The limits of what is read.
+const (
+	MaxFileSize = 1 << 30
+	MaxCellSize = 1 << 20
+	MaxRowSize  = 8 << 20
+	MaxColumns  = 2000
+	MaxNesting  = 32
+	// MaxUnpacked limits a workbook's parts together.
+	MaxUnpacked = 512 << 20
+)
+
+// headSize is how many records are looked at to work out a file's layout.
+const headSize = 1000
+
+// ErrData marks an error as the fault of a file, or of the options for reading it.
+var ErrData = errors.New("bad data")
+
+type dataError struct{ error }
+
+func (dataError) Is(target error) bool { return target == ErrData }
+func (e dataError) Unwrap() error      { return e.error }
+
+// Errorf returns an error that matches [ErrData].
+func Errorf(format string, args ...any) error { return dataError{fmt.Errorf(format, args...)} }
+
+// Options settle what a file leaves open. The zero value works.
+type Options struct {
+	Sheet     string
+	Separator string
+	Encoding  string
+	// Quotes is "csv" or "plain".
+	Quotes     string
+	HeaderLine int
+	NoHeader   bool
+	// Known reports whether a cell is a likely name for a column.
+	Known func(cell string) bool
+}
+
+// A Record is one row of a file.
+type Record struct {
+	// Line is where the record starts. No two records of a table share one.
+	Line int
+	// Cells has a cell for each column. A delimited file's record may have more.
+	Cells []string
+	// JSON marks the cells that were not strings in a JSON file. Such a cell holds
+	// JSON, or nothing for null. It is nil for other formats.
+	JSON []bool
+	// Short reports that cells were missing, and StrayQuote that a quote broke the rules of CSV.
+	Short, StrayQuote bool
+}
+
+// Records is a sequence that ends with its first error.
+type Records = iter.Seq2[Record, error]
+
+// A Table is a file whose layout has been worked out.
+type Table struct {
+	Name string
+	// Format describes how the file is read, for people.
+	Format string
+	// Separator is that of a delimited file with several columns, or empty.
+	Separator string
+	// Header holds the columns' names as written, and "" for a column without one.
+	Header []string
+	// Head holds the first records.
+	Head []Record
+	// Warnings name the guesses that could be wrong.
+	Warnings []string
+	// Size is the file's, in bytes, and Lines the number of its lines where known.
+	Size, Lines int
+
+	raw        Records // from the top of the file
+	headerLine int     // zero if no record is a header
+}
+
+// Read works out the layout of a file. The table reads from src whenever its records are asked for.
+func Read(src *io.SectionReader, name string, opts Options) (*Table, error) {
+	if src.Size() > MaxFileSize {
+		return nil, tooLarge(name)
+	}
+	if opts.Known == nil {
+		opts.Known = func(string) bool { return false }
+	}
+	t := &Table{Name: name, Size: int(src.Size())}
+	if err := t.open(src, opts); err != nil {
+		return nil, err
+	}
+	return t, t.readHead()
+}
+
+// FromRecords returns the table of records that are in memory, the header first.
+func FromRecords(name string, records [][]string) (*Table, error) {
+	t := &Table{Name: name, Format: name, Header: records[0], Lines: len(records), headerLine: 1}
+	t.raw = func(yield func(Record, error) bool) {
+		for i, cells := range records {
+			if !yield(Record{Line: i + 1, Cells: cells}, nil) {
+				return
+			}
+		}
+	}
+	return t, t.readHead()
+}
+
+// foreign lists the starts of files that are taken for tables but cannot be read.
+var foreign = []struct{ magic, advice string }{
+	{"\xd0\xcf\x11\xe0", "an old or password-protected Excel file: save it as .xlsx without a password, or as CSV"},
+	{"\x1f\x8b", "compressed with gzip: unpack it first"},
+	{"PAR1\x15", "a Parquet file: save it as CSV or JSON Lines"},
+	{"%PDF-", "a PDF file: export the table as CSV"},
+	{"SQLite format 3\x00", "a SQLite database: export the table as CSV"},
+	{`{\rtf`, "rich text: save it as plain text"},
+	{"<!doctype html", "a web page, not a table: download the file itself, or export it as CSV"},
+	{"<html", "a web page, not a table: download the file itself, or export it as CSV"},
+	{"<?xml", "XML: save it as CSV or .xlsx"},
+}
+
+func (t *Table) open(src *io.SectionReader, opts Options) error {
+	start := make([]byte, 16)
+	n, err := src.ReadAt(start, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Errorf("cannot read %s: %w", t.Name, err)
+	}
+	start = start[:n]
+	for _, kind := range foreign {
+		if bytes.HasPrefix(start, []byte(kind.magic)) || kind.magic[0] == '<' && bytes.HasPrefix(bytes.ToLower(start), []byte(kind.magic)) {
+			return Errorf("%s is %s", t.Name, kind.advice)
+		}
+	}
+	if bytes.HasPrefix(start, []byte("PK\x03\x04")) {
+		return t.openWorkbook(src, opts)
+	}
+	text, err := t.decode(src, opts.Encoding)
+	if err != nil {
+		return err
+	}
+	if t.isJSON(text) {
+		return t.openJSON(text, opts)
+	}
+	return t.openDelimited(text, opts)
+}
+
+func (t *Table) readHead() (err error) {
+	if len(t.Header) > MaxColumns {
+		return t.tooWide(max(t.headerLine, 1))
+	}
+	if t.Head, err = take(t.Records(), headSize); err != nil {
+		return err
+	}
+	if len(t.Head) == 0 {
+		return Errorf("%s has a header but no rows", t.Name)
+	}
+	return nil
+}
+
+// Records returns the records below the header, without empty ones and repeats of the header.
+func (t *Table) Records() Records {
+	return func(yield func(Record, error) bool) {
+		for rec, err := range t.raw {
+			if err == nil {
+				err = t.checkSize(rec)
+			}
+			if err != nil {
+				yield(Record{}, err)
+				return
+			}
+			if rec.Line <= t.headerLine || filled(rec.Cells) == 0 || t.headerLine > 0 && sameCells(rec.Cells, t.Header) {
+				continue
+			}
+			if !yield(t.fit(rec), nil) {
+				return
+			}
+		}
+	}
+}
+
+// fit pads a record to the header's width, and drops empty cells beyond it.
+func (t *Table) fit(rec Record) Record {
+	if missing := len(t.Header) - len(rec.Cells); missing > 0 {
+		rec.Short = t.Separator != "" && filled(t.Header[len(rec.Cells):]) > 0
+		rec.Cells = append(rec.Cells, make([]string, missing)...)
+	}
+	rec.Cells = rec.Cells[:max(len(t.Header), width(rec.Cells))]
+	return rec
+}
+
+func (t *Table) checkSize(rec Record) error {
+	if len(rec.Cells) > MaxColumns {
+		return t.tooWide(rec.Line)
+	}
+	if slices.ContainsFunc(rec.Cells, func(cell string) bool { return len(cell) > MaxCellSize }) {
+		return t.Errorf(rec.Line, "a cell is larger than the limit of %d MiB: shorten it or remove the row", MaxCellSize>>20)
+	}
+	return nil
+}
+
+// Errorf returns an error about one line, which matches [ErrData].
+func (t *Table) Errorf(line int, format string, args ...any) error {
+	return Errorf("%s, line %d: %w", t.Name, line, fmt.Errorf(format, args...))
+}
+
+func (t *Table) warnf(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (t *Table) tooWide(line int) error {
+	return t.Errorf(line, "there are more columns than the limit of %d: remove those that are not needed", MaxColumns)
+}
+
+func (t *Table) tooLong(line int) error {
+	return t.Errorf(line, "the row is larger than the limit of %d MiB: shorten it or remove it", MaxRowSize>>20)
+}
+
+func tooLarge(name string) error {
+	return Errorf("%s is larger than the limit of %d GiB: split it, or use a sample of it", name, MaxFileSize>>30)
+}
+
+func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
+
+// take returns the first records that are not empty: n of them, or fewer if they are large.
+func take(records Records, n int) ([]Record, error) {
+	var head []Record
+	size := 0
+	for rec, err := range records {
+		if err != nil {
+			return head, err
+		}
+		if filled(rec.Cells) == 0 {
+			continue
+		}
+		for _, cell := range rec.Cells {
+			size += len(cell) + 16
+		}
+		if head = append(head, rec); len(head) == n || size > 2*MaxRowSize {
+			break
+		}
+	}
+	return head, nil
+}
+
+func blank(cell string) bool { return strings.TrimSpace(cell) == "" }
+
+// filled counts the cells that are not blank.
+func filled(cells []string) int {
+	n := 0
+	for _, cell := range cells {
+		if !blank(cell) {
+			n++
+		}
+	}
+	return n
+}
+
+// width counts cells up to the last that is not blank.
+func width(cells []string) int {
+	n := len(cells)
+	for n > 0 && blank(cells[n-1]) {
+		n--
+	}
+	return n
+}
+
+// sameCells ignores case and padding, and the byte order mark of a file that was joined to another.
+func sameCells(a, b []string) bool {
+	const padding = " \t\u00a0\ufeff\""
+	return slices.EqualFunc(a[:width(a)], b[:width(b)], func(x, y string) bool {
+		return strings.EqualFold(strings.Trim(x, padding), strings.Trim(y, padding))
+	})
+}

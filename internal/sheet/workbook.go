@@ -1,0 +1,132 @@
+package sheet
+
+import (
+	"archive/zip"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+func (t *Table) openWorkbook(src *io.SectionReader, opts Options) error {
+	if err := t.checkArchive(src); err != nil {
+		return err
+	}
+	name, err := t.chooseSheet(src, opts)
+	if err != nil {
+		return err
+	}
+	t.Format = fmt.Sprintf("workbook, sheet %q", name)
+	t.raw = func(yield func(Record, error) bool) {
+		book, err := t.unpack(src)
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		defer book.Close()
+		t.sheetRecords(book, name)(yield)
+	}
+	if err := t.findHeader(opts); err != nil {
+		return err
+	}
+	// A sheet's cells know their column, so one beyond the header is in a column without a name.
+	for rec, err := range t.Records() {
+		if err != nil {
+			return err
+		}
+		t.Header = append(t.Header, make([]string, len(rec.Cells)-len(t.Header))...)
+		t.Lines++
+	}
+	return nil
+}
+
+// checkArchive refuses, before anything is unpacked, an archive that is too large or no workbook.
+func (t *Table) checkArchive(src *io.SectionReader) error {
+	archive, err := zip.NewReader(src, src.Size())
+	if err != nil {
+		return t.damaged(err)
+	}
+	var size uint64
+	for _, part := range archive.File {
+		if size += min(part.UncompressedSize64, MaxUnpacked+1); size > MaxUnpacked {
+			return Errorf("%s unpacks to more than the limit of %d MiB: save the sheet as CSV", t.Name, MaxUnpacked>>20)
+		}
+	}
+	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(strings.ToLower(part.Name), "workbook.xml") }) {
+		return Errorf("%s is an archive but no .xlsx workbook: unpack it, or save the table as .xlsx or CSV", t.Name)
+	}
+	return nil
+}
+
+func (t *Table) unpack(src *io.SectionReader) (*excelize.File, error) {
+	book, err := excelize.OpenReader(io.NewSectionReader(src, 0, src.Size()), excelize.Options{UnzipSizeLimit: MaxUnpacked, ShortDatePattern: "yyyy-mm-dd"})
+	if err != nil {
+		return nil, t.damaged(err)
+	}
+	return book, nil
+}
+
+func (t *Table) damaged(err error) error {
+	return Errorf("%s is a damaged workbook (%w): save it again, or as CSV", t.Name, err)
+}
+
+// chooseSheet returns the sheet named, or else the first visible one with the best header.
+func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error) {
+	book, err := t.unpack(src)
+	if err != nil {
+		return "", err
+	}
+	defer book.Close()
+	var candidates []string
+	best, most := "", -1
+	for _, name := range book.GetSheetList() {
+		if opts.Sheet != "" && strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(opts.Sheet)) {
+			return name, nil
+		}
+		top, _ := take(t.sheetRecords(book, name), titleLines) // a chart has no rows
+		if visible, _ := book.GetSheetVisible(name); !visible || len(top) == 0 {
+			continue
+		}
+		candidates = append(candidates, name)
+		for _, rec := range top {
+			if names := min(countKnown(rec.Cells, opts.Known), 2); names > most {
+				best, most = name, names
+			}
+		}
+	}
+	switch {
+	case opts.Sheet != "":
+		return "", Errorf("%s has no sheet %q: give --sheet one of %q", t.Name, opts.Sheet, book.GetSheetList())
+	case len(candidates) == 0:
+		return "", Errorf("%s is empty: it needs a header and a row for each text", t.Name)
+	case len(candidates) > 1:
+		t.warnf("only sheet %q of %q was read; choose another with --sheet", best, candidates)
+	}
+	return best, nil
+}
+
+// sheetRecords returns a sheet's cells as the spreadsheet shows them.
+func (t *Table) sheetRecords(book *excelize.File, name string) Records {
+	return func(yield func(Record, error) bool) {
+		rows, err := book.Rows(name)
+		if err != nil {
+			yield(Record{}, t.damaged(err))
+			return
+		}
+		defer rows.Close()
+		for line := 1; err == nil && rows.Next(); line++ {
+			rec := Record{Line: line}
+			if rec.Cells, err = rows.Columns(); err == nil && !yield(rec, nil) {
+				return
+			}
+		}
+		if err == nil {
+			err = rows.Error()
+		}
+		if err != nil {
+			yield(Record{}, t.damaged(err))
+		}
+	}
+}
