@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/prompttune/prompttune/internal/stderrtail"
 )
 
 // CommandOptions set up a [Command]. The zero value works.
@@ -36,7 +38,7 @@ type Command struct {
 	stdin   io.WriteCloser
 	stdout  *os.File
 	lines   *bufio.Scanner
-	stderr  tail
+	stderr  stderrtail.Writer
 	kill    context.CancelFunc
 	exited  chan struct{}
 	exitErr error // valid once exited is closed
@@ -97,7 +99,7 @@ func (c *Command) Score(ctx context.Context, sent Case) (Result, error) {
 	if err != nil {
 		c.kill()
 		<-c.exited
-		c.broken = fmt.Errorf("the scorer %q %w%s", c.name, err, c.stderr.quote())
+		c.broken = fmt.Errorf("the scorer %q %w%s", c.name, err, c.stderr.Suffix())
 	}
 	return result, c.broken
 }
@@ -157,22 +159,4 @@ func (c *Command) awaitExit() {
 	}
 	c.kill()
 	<-c.exited
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 1000
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-keep):]
-	return len(p), nil
-}
-
-// quote returns the text as the end of an error message.
-func (t tail) quote() string {
-	if text := strings.TrimSpace(strings.ToValidUTF8(string(t), "")); text != "" {
-		return "; its standard error ends:\n" + text
-	}
-	return ""
 }

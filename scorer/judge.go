@@ -157,10 +157,14 @@ func (j *Judge) request(c Case, mode Mode) llm.Request {
 	const numberTokens = 4
 	values := j.values(c, mode)
 	req := llm.Request{
-		Messages:  []llm.Message{turn(llm.RoleSystem, instructionPrompt, values), turn(llm.RoleUser, casePrompt, values)},
+		Messages:  []llm.Message{turn(llm.RoleSystem, instructionPrompt, values)},
 		Schema:    ratingSchema(mode),
 		MaxTokens: numberTokens,
 	}
+	if values["reference_line"] != "" {
+		req.Messages = append(req.Messages, j.anchorTurns(mode)...)
+	}
+	req.Messages = append(req.Messages, turn(llm.RoleUser, casePrompt, values))
 	if j.opts.Template != "" {
 		req = llm.Request{Messages: []llm.Message{turn(llm.RoleUser, j.opts.Template, values)}, MaxTokens: j.opts.ReplyTokens}
 	}
@@ -168,6 +172,26 @@ func (j *Judge) request(c Case, mode Mode) llm.Request {
 		req.TopLogprobs = 20
 	}
 	return req
+}
+
+// anchors show both ends of the scale by what holds under any criteria: the
+// reference itself is right, and an empty or unrelated answer is wrong.
+var anchors = []Case{
+	{Input: "Name the largest ocean.", Reference: "It is the Pacific.", Output: "The train is late."},
+	{Input: "What do bees make?", Reference: "Bees make honey.", Output: "Bees make honey."},
+	{Input: "Greet the guests.", Reference: "Welcome, everyone!"},
+}
+
+func (j *Judge) anchorTurns(mode Mode) []llm.Message {
+	var turns []llm.Message
+	for _, anchor := range anchors {
+		rating := llm.Message{Role: llm.RoleAssistant, Content: "1"}
+		if anchor.Output == anchor.Reference {
+			rating.Content = strconv.Itoa(mode.top())
+		}
+		turns = append(turns, turn(llm.RoleUser, casePrompt, j.values(anchor, mode)), rating)
+	}
+	return turns
 }
 
 // secondRequest follows up an unusable reply, with room for a model that must think first.
@@ -187,7 +211,7 @@ func (j *Judge) values(c Case, mode Mode) map[string]string {
 	return map[string]string{
 		"criteria":       strings.TrimSpace(j.opts.Criteria),
 		"content":        c.Input,
-		"output":         c.Output,
+		"output":         cmp.Or(strings.TrimSpace(c.Output), "(nothing)"), // a small model would rate the line before a blank
 		"reference_line": referenceLine,
 		"top":            strconv.Itoa(mode.top()),
 	}

@@ -36,8 +36,8 @@ func TokenF1() Scorer {
 // RougeL scores the longest sequence of words that output and reference share
 // in order: the F-measure of ROUGE-L, without stemming, for any script.
 func RougeL() Scorer {
-	return overlap(rougeWords, func(output, reference string) float64 {
-		got, want := rougeWords(output), rougeWords(reference)
+	return overlap(plainWords, func(output, reference string) float64 {
+		got, want := plainWords(output), plainWords(reference)
 		return f1(longestCommon(got, want), len(got), len(want))
 	})
 }

@@ -34,7 +34,7 @@ func resultOf(reply llm.Reply, mode Mode) Result {
 func reason(reply string) string {
 	const limit = 400
 	text := replytext.Answer(reply)
-	if len(rougeWords(ratingWords.ReplaceAllString(text, ""))) == 0 {
+	if len(plainWords(ratingWords.ReplaceAllString(text, ""))) == 0 {
 		return ""
 	}
 	return excerpt(text, limit)
@@ -60,8 +60,8 @@ var (
 		regexp.MustCompile(`^[\s*#"\[]*` + number + `[*"\].]*[ \t]*(?:\r?\n|$|[-–—:,(] ?\pL)`),
 		regexp.MustCompile(`(?i)\b(?:give|rate|score)[sd]? (?:it|this|that|the)(?: answer| response| output)?(?: an?| as)? [*"]*` + number),
 		regexp.MustCompile(`(?m)^[ \t*]*` + number + `[*.]*\s*\z`),
-		regexp.MustCompile(`^\D*?` + number + `[^\pL\d]*$`),
-		regexp.MustCompile(`^` + number + `[.。]\s*\D*$`),
+		regexp.MustCompile(`^[^\d{]*(?:[:：]|\b(?:an?|is|say) )[\s*]*` + number + `[^\pL\d]*$`),
+		regexp.MustCompile(`^` + number + `[.。分点점]\s*\D*$`),
 	}
 )
 

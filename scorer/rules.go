@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/prompttune/prompttune/internal/words"
 )
 
 // rule returns a Scorer that gives 1 where fault finds nothing to say of the output, and else 0.
@@ -44,7 +46,7 @@ func ValidJSON() Scorer {
 // output scores 0 too, or saying nothing would be the best prompt.
 func MaxWords(limit int) Scorer {
 	return lengthLimit(limit, "words", func(s string) int {
-		return len(slices.DeleteFunc(words(s), func(w string) bool { return !strings.ContainsFunc(w, inWord) }))
+		return len(slices.DeleteFunc(fields(s), func(w string) bool { return !strings.ContainsFunc(w, inWord) }))
 	})
 }
 
@@ -117,7 +119,7 @@ func startsWord(text, keyword string) bool {
 			break
 		}
 		before, _ := utf8.DecodeLastRuneInString(text[:from+i])
-		if !inWord(before) || !inWord(first) || unspaced(before) || unspaced(first) {
+		if !inWord(before) || !inWord(first) || words.Unspaced(before) || words.Unspaced(first) {
 			return true
 		}
 		from += i + size

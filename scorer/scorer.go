@@ -23,7 +23,7 @@ func (f Func) Score(ctx context.Context, c Case) (Result, error) { return f(ctx,
 
 // An Explainer is a Scorer whose feedback costs a call of its own. It is asked
 // only about failing cases that are about to be shown to a mutator, and what it
-// says adds to the feedback of the case's [Result].
+// says, if anything, takes the place of the feedback in the case's [Result].
 type Explainer interface {
 	Scorer
 	Explain(context.Context, Case) (feedback string, err error)

@@ -56,15 +56,21 @@ type explainingWeighted struct{ weighted }
 func (w explainingWeighted) Explain(ctx context.Context, c Case) (string, error) {
 	var reasons []string
 	for _, part := range w.weighted {
-		if explainer, ok := part.Scorer.(Explainer); ok {
-			reason, err := explainer.Explain(ctx, c)
-			if err != nil {
-				return "", err
-			}
-			reasons = append(reasons, reason)
+		reason, err := explain(ctx, part.Scorer, c)
+		if err != nil {
+			return "", err
 		}
+		reasons = append(reasons, reason)
 	}
 	return joinFeedback(reasons...), nil
+}
+
+func explain(ctx context.Context, s Scorer, c Case) (string, error) {
+	if explainer, ok := s.(Explainer); ok {
+		return explainer.Explain(ctx, c)
+	}
+	result, err := s.Score(ctx, c)
+	return result.Feedback, err
 }
 
 func joinFeedback(parts ...string) string {

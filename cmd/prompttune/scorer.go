@@ -42,6 +42,9 @@ func (a *app) newScorer(ctx context.Context, f *scorerFlags, models modelFlags, 
 	if err != nil {
 		return nil, err
 	}
+	if f.wantsJudge() && !hasScorer(specs, scorerspec.Judge) {
+		a.warnf("no judge will check the criteria, because --scorer does not name one; to have one too, add --scorer judge")
+	}
 	s := new(scoring)
 	var parts []scorer.Part
 	var names []string

@@ -5,33 +5,26 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/prompttune/prompttune/internal/words"
 	"golang.org/x/text/unicode/norm"
 )
-
-// unspacedScripts are written without spaces between words.
-var unspacedScripts = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana,
-	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
-}
-
-func unspaced(r rune) bool { return r > unicode.MaxLatin1 && unicode.IsOneOf(unspacedScripts, r) }
 
 func inWord(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) }
 
 // fold returns s in lower case, with accents in one form.
 func fold(s string) string { return norm.NFC.String(strings.ToLower(s)) }
 
-// words splits s at spaces. In a script that has none, each character with its
+// fields splits s at spaces. In a script that has none, each character with its
 // marks is a word.
-func words(s string) []string {
+func fields(s string) []string {
 	var b strings.Builder
 	alone := false
 	for _, r := range s {
 		if !unicode.IsMark(r) {
-			if alone || unspaced(r) {
+			if alone || words.Unspaced(r) {
 				b.WriteByte(' ')
 			}
-			alone = unspaced(r)
+			alone = words.Unspaced(r)
 		}
 		b.WriteRune(r)
 	}
@@ -46,18 +39,11 @@ func squadWords(s string) []string {
 		}
 		return r
 	}, fold(s))
-	return slices.DeleteFunc(words(bare), func(w string) bool { return w == "a" || w == "an" || w == "the" })
+	return slices.DeleteFunc(fields(bare), func(w string) bool { return w == "a" || w == "an" || w == "the" })
 }
 
-// rougeWords returns the runs of letters and digits in s.
-func rougeWords(s string) []string {
-	return words(strings.Map(func(r rune) rune {
-		if inWord(r) {
-			return r
-		}
-		return ' '
-	}, fold(s)))
-}
+// plainWords returns the runs of letters and digits in s.
+func plainWords(s string) []string { return words.Split(fold(s)) }
 
 // without returns the items of a that b has no match for. Each item of b matches once.
 func without(a, b []string) []string {
