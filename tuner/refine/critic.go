@@ -63,7 +63,7 @@ func (c ScorerCritic) Critique(ctx context.Context, r Review) (Critique, error) 
 	if explainer, ok := c.Scorer.(scorer.Explainer); ok && !critique.Accepted {
 		var reason string
 		reason, err = explainer.Explain(ctx, rated)
-		critique.Feedback = strings.TrimSpace(critique.Feedback + " " + reason)
+		critique.Feedback = cmp.Or(reason, critique.Feedback)
 	}
 	return critique, err
 }

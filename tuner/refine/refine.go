@@ -47,6 +47,7 @@ func Run(ctx context.Context, model llm.Model, task string, s Settings) (Result,
 			return l.result(reason), nil
 		}
 		l.guidance, l.Limits = append(l.guidance, feedback), cmp.Or(answer.Limits, l.Limits)
+		l.best.critique.NeedsInput = false
 		if err := l.record(Step{Role: RoleUser, Round: l.rounds, Text: feedback}); err != nil {
 			return l.result(""), err
 		}
