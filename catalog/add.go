@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/prompt"
 )
 
 // Add stores v as the newest version of its name and model, and returns it with
@@ -85,7 +86,15 @@ func encode(v Version) (body, error) {
 	if !utf8.ValidString(v.Prompt.Text) {
 		return body{}, errorf(ErrInvalid, "the text of %s is not valid UTF-8: save it as UTF-8", v.Name)
 	}
+	// Reading it back mends bytes that are no UTF-8, so that an export and an import keep the hash.
+	var mended prompt.Prompt
 	data, err := v.Prompt.MarshalJSON()
+	if err == nil {
+		err = mended.UnmarshalJSON(data)
+	}
+	if err == nil {
+		data, err = mended.MarshalJSON()
+	}
 	if err != nil {
 		return body{}, errorf(ErrInvalid, "the prompt of %s cannot be stored: %w", v.Name, err)
 	}

@@ -123,13 +123,19 @@ func (c *Catalog) TagLog(ctx context.Context, name, model, tag string) (log []Ta
 	return log, err
 }
 
+const (
+	selectTagMoves = `SELECT name, model, tag, lag(number, 1, 0) OVER (PARTITION BY prompt_id, tag ORDER BY moved_at), number, rollback, moved_at
+		FROM prompts p JOIN tag_moves ON prompt_id = p.id `
+	orderTagMoves = ` ORDER BY name, model_key, moved_at, tag`
+)
+
+func scanTagMove(rows *sql.Rows, m *TagMove) error {
+	return rows.Scan(&m.Name, &m.Model, &m.Tag, &m.From, &m.To, &m.Rollback, timeColumn{&m.MovedAt})
+}
+
 // tagLog returns the moves of a tag, or of all if tag is "", oldest first.
 func (l line) tagLog(ctx context.Context, tx *sql.Tx, tag string) ([]TagMove, error) {
-	return sqlitedb.All(ctx, tx, func(rows *sql.Rows, m *TagMove) error {
-		m.Name, m.Model = l.name, l.model
-		return rows.Scan(&m.Tag, &m.From, &m.To, &m.Rollback, timeColumn{&m.MovedAt})
-	}, `SELECT tag, lag(number, 1, 0) OVER (PARTITION BY tag ORDER BY moved_at, id), number, rollback, moved_at
-		FROM tag_moves WHERE prompt_id = ? AND ? IN ('', tag) ORDER BY moved_at, tag, id`, l.id, tag)
+	return sqlitedb.All(ctx, tx, scanTagMove, selectTagMoves+`WHERE p.id = ? AND ? IN ('', tag)`+orderTagMoves, l.id, tag)
 }
 
 // tagged returns the number that a tag points to, or 0.

@@ -30,6 +30,7 @@ CREATE TABLE versions (
 	calibrated    INTEGER NOT NULL,
 	UNIQUE (prompt_id, number)
 ) STRICT;
+CREATE INDEX versions_by_time ON versions (prompt_id, created_at);
 
 -- The large parts of a version. The text is also in the prompt; it comes first so that a search reads no further.
 CREATE TABLE bodies (

@@ -92,6 +92,15 @@ func OpenFS(ctx context.Context, fsys fs.FS, name string, schema Schema) (*DB, e
 	return db.checked(db.requireCurrent(ctx))
 }
 
+// OpenForeign opens another program's file, read-only, and checks nothing.
+func OpenForeign(path string) (*DB, error) {
+	db := &DB{path: path, schema: Schema{Kind: "database"}, readOnly: true}
+	if err := db.connectFile(url.Values{"mode": {"ro"}}); err != nil {
+		return nil, err
+	}
+	return db, nil
+}
+
 func (db *DB) connectFile(settings url.Values) error {
 	abs, err := filepath.Abs(db.path)
 	if err != nil {

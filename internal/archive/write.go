@@ -1,0 +1,71 @@
+package archive
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+
+	"github.com/prompttune/prompttune/catalog"
+)
+
+// Marshal returns the text of a snapshot.
+func Marshal(s catalog.Snapshot) ([]byte, error) {
+	f := file{Format: format, Prompts: []entry{}}
+	places := map[[2]string]int{}
+	entryOf := func(name, model string) *entry {
+		key := [2]string{name, model}
+		if _, ok := places[key]; !ok {
+			places[key] = len(f.Prompts)
+			f.Prompts = append(f.Prompts, entry{Name: name, Model: model})
+		}
+		return &f.Prompts[places[key]]
+	}
+	for _, v := range s.Versions {
+		written, err := fromVersion(v)
+		if err != nil {
+			return nil, err
+		}
+		e := entryOf(v.Name, v.Model)
+		e.Versions = append(e.Versions, written)
+	}
+	for _, m := range s.TagMoves {
+		e := entryOf(m.Name, m.Model)
+		e.TagLog = append(e.TagLog, tagMove{m.Tag, m.To, m.Rollback, m.MovedAt})
+	}
+	for _, id := range s.Retired {
+		entryOf(id.Name, id.Model).Retired = id.Number
+	}
+	return Indent(f)
+}
+
+func fromVersion(v catalog.Version) (version, error) {
+	written := version{
+		Number: v.Number, Tags: v.Tags, CreatedAt: v.CreatedAt, Message: v.Message, Parent: v.Parent, Move: v.Move,
+		Task: v.Task, Run: v.Run, Step: v.Step, Text: split(v.Prompt.Text), Request: split(v.Request), Scores: v.Scores,
+	}
+	stored, err := v.Prompt.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(stored, &written.Prompt)
+	}
+	delete(written.Prompt, "text")
+	return written, err
+}
+
+var (
+	// numbers is an indented list or object that holds only numbers. A JSON string has no line feed, so none can match it.
+	numbers = regexp.MustCompile(`[{\[]\n(?: *(?:".*": )?-?\d[\d.e+-]*,?\n)+ *[}\]]`)
+	indent  = regexp.MustCompile(`\n *`)
+)
+
+// Indent returns v as indented JSON, in which a list or an object of numbers takes one
+// line. A calibration's thousands of weights would otherwise bury all else.
+func Indent(v any) ([]byte, error) {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := enc.Encode(v); err != nil {
+		return nil, err
+	}
+	return numbers.ReplaceAllFunc(b.Bytes(), func(block []byte) []byte { return indent.ReplaceAll(block, []byte(" ")) }), nil
+}
