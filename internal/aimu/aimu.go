@@ -131,15 +131,21 @@ func objective(metrics map[string]float64) string {
 	return slices.Min(slices.Collect(maps.Keys(metrics)))
 }
 
-// Unnamed returns the models of a snapshot that say too little to call one:
-// aimu's tuners store only the first letter of a model's id, and some rows have none.
-func Unnamed(s catalog.Snapshot) []string {
-	var models []string
+// ModelWarnings warns of each model in a snapshot that cannot be called by its
+// name, unless mapped has a better one.
+func ModelWarnings(s catalog.Snapshot, mapped map[string]string) []string {
+	var warnings []string
 	for _, v := range s.Versions {
-		if v.Model == unknownModel || utf8.RuneCountInString(v.Model) == 1 {
-			models = append(models, v.Model)
+		cause := "aimu's tuners store only the first letter of a model's id"
+		if v.Model == unknownModel {
+			cause = "aimu stored no model for them"
+		} else if utf8.RuneCountInString(v.Model) > 1 {
+			continue
+		}
+		if _, ok := mapped[v.Model]; !ok {
+			warnings = append(warnings, fmt.Sprintf("some versions are for the model %q, because %s: import with --map-model %s=MODEL to store them under the real one", v.Model, cause, v.Model))
 		}
 	}
-	slices.Sort(models)
-	return slices.Compact(models)
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
 }

@@ -1,9 +1,11 @@
-// Package export writes one version in forms that other programs can use.
+// Package export writes versions in forms that other programs can use.
 package export
 
 import (
 	"slices"
 
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/archive"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -18,6 +20,15 @@ type Export struct {
 	NotPlain bool
 	// Examples counts the rows of users' data that Data holds.
 	Examples int
+}
+
+// Catalog returns versions in the format that import reads, which loses nothing.
+func Catalog(s catalog.Snapshot) (e Export, err error) {
+	for _, v := range s.Versions {
+		e.Examples += v.Examples()
+	}
+	e.Data, err = archive.Marshal(s)
+	return e, err
 }
 
 // drop records the loss of a part that a plain prompt does not have.
