@@ -7,6 +7,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/replytext"
 	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -51,6 +52,8 @@ func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
 		answer.Label, answer.Problem = p.parseLabel(answer.Text, reply.Finish == llm.Cut)
 	case len(p.Fields) > 0:
 		answer.Fields, answer.Problem = p.parseFields(answer.Text)
+	case p.MinOverlap > 0 && (reply.Finish == llm.Cut || words.Overlap(answer.Text, p.joined(values)) < p.MinOverlap):
+		answer.Text = p.joined(values)
 	case reply.Finish == llm.Cut:
 		answer.Problem = problemCut
 	}

@@ -47,6 +47,9 @@ type Prompt struct {
 	Retrieval *Retrieval `json:"retrieval,omitempty"`
 	// Calibration reads the label from the reply's token probabilities.
 	Calibration *Calibration `json:"calibration,omitempty"`
+	// MinOverlap guards a job that edits its input: a free-text reply whose words
+	// overlap the input's by less (as F1) has strayed, and the input is the answer.
+	MinOverlap float64 `json:"min_overlap,omitempty"`
 
 	Options Options `json:"options,omitzero"`
 }

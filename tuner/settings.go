@@ -13,6 +13,8 @@ type Settings struct {
 	// Metric is the objective: a name in the task's [Metrics], where higher is
 	// better. The default is what [DefaultMetric] gives.
 	Metric string `json:"metric,omitempty"`
+	// Objective, if set, makes the objective from the task's metrics. Metric is then its name.
+	Objective func(Metrics) float64 `json:"-"`
 	// Target ends the search once the objective reaches it. The default is 1.
 	Target float64 `json:"target,omitempty"`
 	Seed   uint64  `json:"seed,omitempty"`
@@ -23,7 +25,7 @@ type Settings struct {
 	// model, the mutator and a judge together. The test rows are reserved first.
 	MaxCalls  int `json:"max_calls,omitempty"`
 	MaxTokens int `json:"max_tokens,omitempty"`
-	// MaxTime ends the search. The test rows are still scored after it.
+	// MaxTime ends the search. The baseline and the test rows are always scored whole.
 	MaxTime time.Duration `json:"max_time,omitempty"`
 
 	// MaxExamples is how many wrong rows the mutator is shown. The default is 5.

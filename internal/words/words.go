@@ -54,6 +54,23 @@ func Split(text string) []string {
 	return list
 }
 
+// Overlap returns the F1 of two texts' words, repeats counted.
+func Overlap(a, b string) float64 {
+	left, right := Split(a), Split(b)
+	unmatched := map[string]int{}
+	for _, word := range left {
+		unmatched[word]++
+	}
+	shared := 0
+	for _, word := range right {
+		if unmatched[word] > 0 {
+			unmatched[word]--
+			shared++
+		}
+	}
+	return 2 * float64(shared) / float64(max(1, len(left)+len(right)))
+}
+
 // OfName returns the words of an identifier such as "cardArrival" or "card_arrival", in lower case.
 func OfName(name string) []string {
 	var b strings.Builder

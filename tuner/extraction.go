@@ -1,0 +1,115 @@
+package tuner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// Extraction returns the task of finding the values of fields. Its metrics are
+// accuracy (whole rows), field_NAME_accuracy, and their mean field_accuracy.
+// Values are compared trimmed and in any case; 2, 2.0 and "2" are equal, and so
+// are null, empty and missing.
+func Extraction(fields []string) Task { return fieldTask{fields} }
+
+type fieldTask struct{ fields []string }
+
+func (t fieldTask) Apply(ctx context.Context, r *Runner, p prompt.Prompt, rows []dataset.Row) ([]Outcome, error) {
+	if len(p.Fields) == 0 {
+		p = t.shape(p)
+	}
+	return grade(ctx, r, p, rows, t.grade)
+}
+
+func fieldRight(o Outcome, field string) bool {
+	return o.Answer.Problem == "" && value.Equal(o.Row.Want[field], o.Answer.Fields[field])
+}
+
+func (t fieldTask) grade(o *Outcome) {
+	if o.Answer.Problem != "" {
+		o.Mistake, o.Feedback = mistakeUnusable, o.Answer.Problem
+		return
+	}
+	var faults []string
+	for _, field := range t.fields {
+		if fieldRight(*o, field) {
+			continue
+		}
+		want, got, kind := o.Row.Want[field], o.Answer.Fields[field], "wrong"
+		switch {
+		case want == "":
+			kind = "invented"
+		case got == "":
+			kind = "missed"
+		}
+		o.Mistake = cmp.Or(o.Mistake, field+" "+kind)
+		faults = append(faults, fmt.Sprintf("%s should be %s, not %s", field, cmp.Or(want, "null"), cmp.Or(got, "null")))
+	}
+	o.Score = share(float64(len(t.fields)-len(faults)), float64(len(t.fields)))
+	o.Feedback = strings.Join(faults, "; ")
+}
+
+func (t fieldTask) Evaluate(outcomes []Outcome) Metrics {
+	right := make([]float64, len(t.fields))
+	var rows, whole, mean float64
+	for _, o := range outcomes {
+		if o.Unscored {
+			continue
+		}
+		rows++
+		mean += o.Score
+		if o.Score == 1 {
+			whole++
+		}
+		for i, field := range t.fields {
+			if o.Score == 1 || fieldRight(o, field) {
+				right[i]++
+			}
+		}
+	}
+	metrics := Metrics{"accuracy": share(whole, rows), "field_accuracy": share(mean, rows)}
+	for i, field := range t.fields {
+		metrics["field_"+field+"_accuracy"] = share(right[i], rows)
+	}
+	return metrics
+}
+
+func (t fieldTask) Mutate(s *State) []Move {
+	if s.Settings.Classic {
+		return []Move{Rewrite()}
+	}
+	return slices.Concat(perFieldMove(s), examplesMove(s), holdMove(s), describeMove(s), retrieveMove(s), []Move{Rewrite()}, shortenMove(s))
+}
+
+func (t fieldTask) shape(p prompt.Prompt) prompt.Prompt {
+	p.Labels, p.Positive, p.Calibration = nil, "", nil
+	if !slices.Equal(slices.Sorted(slices.Values(p.FieldNames())), slices.Sorted(slices.Values(t.fields))) {
+		p.Fields, p.Examples, p.Retrieval = nil, nil, nil
+		for _, name := range t.fields {
+			p.Fields = append(p.Fields, prompt.Field{Name: name})
+		}
+	}
+	return p
+}
+
+func (t fieldTask) instruction(_ []dataset.Row, classic bool) string {
+	if classic {
+		return "Extract the fields from the text. Answer with a JSON object with the keys " + strings.Join(t.fields, ", ") + ". Use null for a value that the text does not give."
+	}
+	return "Extract the fields from the text."
+}
+
+func (t fieldTask) noModel(_ context.Context, _, rows []dataset.Row) (map[string][]Outcome, error) {
+	outcomes := make([]Outcome, len(rows))
+	for i, row := range rows {
+		outcomes[i].Row = row
+		t.grade(&outcomes[i])
+	}
+	return map[string][]Outcome{"all null": outcomes}, nil
+}

@@ -1,0 +1,147 @@
+package tuner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// refit fits the winner's calibrations once more, on the learn rows too. If the
+// budget has no room for that, the winner stays as it is.
+func (s *search) refit(ctx context.Context) error {
+	p := s.best.Prompt
+	rows := notShown(p, s.learn)
+	if !calibrated(p) || !s.heldOut || len(rows) == 0 {
+		return nil
+	}
+	s.reserveFor(p)
+	need := s.runner.unpaid(p, rows)
+	if s.runner.budget.affords(need) != nil {
+		return nil
+	}
+	s.runner.begin("refit", need.calls)
+	trial := s.newTrial(p)
+	seen, err := trial.observe(ctx, len(s.deciding))
+	groups := dataset.Groups(rows)
+	for i := range groups {
+		groups[i] += slices.Max(s.groups) + 1
+	}
+	for part := 0; err == nil && part < outerFolds; part++ { // a part at a time, so that no row retrieves itself
+		var places []int
+		for i, group := range groups {
+			if group%outerFolds == part {
+				places = append(places, i)
+			}
+		}
+		var more []observation
+		more, err = s.observe(ctx, s.drawOn(p, pick(rows, places)), pick(rows, places), pick(groups, places))
+		seen = append(seen, more...)
+	}
+	if errors.As(err, new(limitError)) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return s.record(Step{Move: "refit", Kept: true, Prompt: s.calibrate(trial.whole, seen), Reason: fmt.Sprintf("fitted again on %d rows, none of them test rows", len(seen))})
+}
+
+// trainingResult returns the result as it stands before any test row is scored.
+func (s *search) trainingResult() Result {
+	result := Result{Prompt: s.best.Prompt, Metric: s.objective.name, ScoredOn: "training", Best: s.best.Measure, Steps: s.steps, Notes: s.notes}
+	result.Verdict = Unmeasured
+	for _, step := range s.steps {
+		if step.Kept {
+			result.Prompt = step.Prompt
+		}
+	}
+	if len(s.steps) > 0 {
+		result.Baseline, result.Gain = s.steps[0].Measure, s.best.Score-s.steps[0].Score
+	}
+	return result
+}
+
+// test scores the baseline and the winner on the test rows, and gives the verdict.
+func (s *search) test(ctx context.Context, result *Result) error {
+	s.runner.budget.lift()
+	if len(s.testRows) == 0 {
+		return s.scoreNoModel(ctx, result, nil, s.deciding)
+	}
+	prompts := []prompt.Prompt{s.steps[0].Prompt}
+	if slices.ContainsFunc(s.steps[1:], func(step Step) bool { return step.Kept }) {
+		prompts = append(prompts, result.Prompt)
+	}
+	s.runner.begin("test", 0)
+	for _, p := range prompts {
+		s.runner.progress.Total += s.runner.unpaid(p, s.testRows).plus(s.judgingOf(len(s.testRows))).calls
+	}
+	var measures []Measure
+	for _, p := range prompts {
+		outcomes, err := s.apply(ctx, p, s.testRows)
+		if err != nil {
+			return err
+		}
+		measures = append(measures, s.objective.measure(outcomes))
+		if err := measures[len(measures)-1].usable(); err != nil {
+			return err
+		}
+	}
+	result.ScoredOn, result.Baseline, result.Best = "test", measures[0], measures[len(measures)-1]
+	result.Comparison = s.objective.pair(result.Baseline.Outcomes, result.Best.Outcomes).compare()
+	s.noteTooLong(result.Best.Outcomes)
+	result.Notes = s.notes
+	return s.scoreNoModel(ctx, result, s.known(), s.testRows)
+}
+
+func (s *search) scoreNoModel(ctx context.Context, result *Result, known, rows []dataset.Row) error {
+	b, ok := s.task.(builtin)
+	if !ok {
+		return nil
+	}
+	methods, err := b.noModel(ctx, known, rows)
+	result.NoModel = map[string]float64{}
+	for name, outcomes := range methods {
+		result.NoModel[name] = s.objective.score(outcomes)
+	}
+	return err
+}
+
+// noteTooLong names the lines of rows that did not fit the context.
+func (s *search) noteTooLong(outcomes []Outcome) {
+	const shown = 10
+	tooLong := prompt.Prompt{}.Parse(nil, []llm.Reply{{Finish: llm.TooLong}}).Problem
+	var lines []int
+	for _, o := range outcomes {
+		if o.Answer.Problem == tooLong {
+			lines = append(lines, o.Row.Line)
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	slices.Sort(lines)
+	var names []string
+	for _, line := range lines[:min(len(lines), shown)] {
+		names = append(names, "line "+strconv.Itoa(line))
+	}
+	if len(lines) > shown {
+		names = append(names, "and more")
+	}
+	s.notes = append(s.notes, fmt.Sprintf("%s did not fit the context of %d tokens and counted as wrong (%s). A larger context size may mend that.",
+		count(len(lines), "row"), s.contextSize(s.best.Prompt), strings.Join(names, ", ")))
+}
+
+// count returns a number with its noun, such as "1 row" or "2 rows".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

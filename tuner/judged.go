@@ -1,0 +1,177 @@
+package tuner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/meter"
+	"github.com/prompttune/prompttune/internal/words"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/scorer"
+)
+
+// Judged returns the task of writing free text that s rates. Its metrics are
+// score, the mean rating, and pass_rate, the share rated at least passThreshold.
+func Judged(s scorer.Scorer, passThreshold float64) Task { return judgedTask{s, passThreshold} }
+
+type judgedTask struct {
+	scorer scorer.Scorer
+	pass   float64
+}
+
+// Apply rates the replies only after all are in, so that a judge on the same
+// server does not evict the prompt's cached prefix.
+func (t judgedTask) Apply(ctx context.Context, r *Runner, p prompt.Prompt, rows []dataset.Row) ([]Outcome, error) {
+	outcomes, err := r.Answer(ctx, p, rows)
+	if err != nil {
+		return nil, err
+	}
+	err = r.each(meter.With(ctx, r.send), len(outcomes), func(ctx context.Context, i int) error {
+		return t.rate(ctx, p.Text, &outcomes[i])
+	})
+	return outcomes, err
+}
+
+func (t judgedTask) rate(ctx context.Context, text string, o *Outcome) error {
+	if o.Answer.Problem != "" {
+		o.Mistake, o.Feedback = mistakeUnusable, o.Answer.Problem
+		return nil
+	}
+	result, err := t.scorer.Score(ctx, caseOf(text, *o))
+	switch {
+	case err != nil:
+		return fmt.Errorf("scoring line %d: %w", o.Row.Line, err)
+	case result.Unscored:
+		o.Unscored, o.Feedback = true, result.Feedback
+		return nil
+	case !(result.Score >= 0 && result.Score <= 1):
+		return fmt.Errorf("scoring line %d: the scorer gave %v, which is not from 0 to 1", o.Row.Line, result.Score)
+	case result.Score < t.pass:
+		o.Mistake = "low score"
+	}
+	o.Score, o.Feedback = result.Score, result.Feedback
+	return nil
+}
+
+func caseOf(text string, o Outcome) scorer.Case {
+	return scorer.Case{Prompt: text, Input: inputText(o.Row.Input), Output: o.Answer.Text, Reference: o.Row.Want[dataset.Answer]}
+}
+
+// inputText returns a row's input for a reader: as it is, or a line per named input.
+func inputText(input prompt.Values) string {
+	if len(input) == 1 {
+		return words.Join(input)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(input)) {
+		lines = append(lines, name+": "+input[name])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// explain adds the scorer's reasons to wrong outcomes, where it gives them only when asked.
+func (t judgedTask) explain(ctx context.Context, text string, wrong []Outcome) error {
+	explainer, ok := t.scorer.(scorer.Explainer)
+	for i := 0; ok && i < len(wrong); i++ {
+		if wrong[i].Answer.Problem != "" {
+			continue
+		}
+		reason, err := explainer.Explain(ctx, caseOf(text, wrong[i]))
+		if err != nil {
+			return err
+		}
+		if reason != "" {
+			wrong[i].Feedback = reason
+		}
+	}
+	return nil
+}
+
+func (t judgedTask) Evaluate(outcomes []Outcome) Metrics {
+	var rows, sum, passed float64
+	for _, o := range outcomes {
+		if o.Unscored {
+			continue
+		}
+		rows++
+		sum += o.Score
+		if o.Score >= t.pass && o.Answer.Problem == "" {
+			passed++
+		}
+	}
+	return Metrics{"score": share(sum, rows), "pass_rate": share(passed, rows)}
+}
+
+func (t judgedTask) Mutate(s *State) []Move {
+	if s.Settings.Classic {
+		return []Move{Rewrite()}
+	}
+	return slices.Concat(examplesMove(s), guardMove(s), retrieveMove(s), describeMove(s), []Move{Rewrite()}, shortenMove(s))
+}
+
+func (t judgedTask) shape(p prompt.Prompt) prompt.Prompt {
+	if len(p.Labels)+len(p.Fields) > 0 {
+		return prompt.Prompt{Text: p.Text, Inputs: p.Inputs, Options: p.Options}
+	}
+	return p
+}
+
+// instruction says what the references show of the job: that they are made of
+// the input's words, and how long they are.
+func (t judgedTask) instruction(rows []dataset.Row, _ bool) string {
+	var referenced, supported, length, inputLength float64
+	for _, row := range rows {
+		if reference := row.Want[dataset.Answer]; reference != "" {
+			referenced++
+			supported += support(row)
+			length += float64(len(words.Find(reference)))
+			inputLength += float64(len(words.Find(words.Join(row.Input))))
+		}
+	}
+	switch {
+	case referenced == 0:
+		return "Reply to the text."
+	case supported/referenced < 0.6:
+		return fmt.Sprintf("Reply to the text in about %.0f words.", max(1, length/referenced))
+	case length < inputLength/3:
+		return fmt.Sprintf("Give the point of the text in about %.0f words.", max(1, length/referenced))
+	}
+	return "Rewrite the text clearly. Reply with the rewritten text only."
+}
+
+// support returns the share of a row's reference that is made of its input's words.
+func support(row dataset.Row) float64 {
+	input, reference := words.Split(words.Join(row.Input)), words.Split(row.Want[dataset.Answer])
+	var found float64
+	for _, word := range reference {
+		if slices.Contains(input, word) {
+			found++
+		}
+	}
+	return share(found, float64(len(reference)))
+}
+
+// noModel rates each input as its own answer, unless that would take a judge's calls.
+func (t judgedTask) noModel(ctx context.Context, _, rows []dataset.Row) (map[string][]Outcome, error) {
+	var judged bool
+	ctx = meter.With(ctx, func(context.Context, string, llm.Model, llm.Request) (llm.Reply, error) {
+		judged = true
+		return llm.Reply{}, limitError(StopCalls)
+	})
+	outcomes := make([]Outcome, len(rows))
+	for i, row := range rows {
+		outcomes[i] = Outcome{Row: row, Answer: prompt.Answer{Text: words.Join(row.Input)}}
+		switch err := t.rate(ctx, "", &outcomes[i]); {
+		case judged:
+			return nil, nil
+		case err != nil:
+			return nil, err
+		}
+	}
+	return map[string][]Outcome{"input copied": outcomes}, nil
+}

@@ -1,0 +1,196 @@
+package tuner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// race scores a candidate against the best on growing blocks of the deciding
+// rows. A block can drop the candidate, but only all the rows can keep it.
+func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt) (Step, error) {
+	need := s.runner.unpaid(candidate, s.deciding).plus(s.judgingOf(len(s.deciding)))
+	s.runner.begin(move, need.calls)
+	s.reserveFor(candidate)
+	if err := s.runner.budget.affords(need); err != nil {
+		return Step{}, err
+	}
+	trial := s.newTrial(candidate)
+	var step Step
+	for _, n := range s.blocks(candidate) {
+		outcomes, fitted, err := trial.score(ctx, n)
+		if err != nil {
+			return Step{}, err
+		}
+		rival, err := s.bestOn(ctx, n)
+		if err != nil {
+			return Step{}, err
+		}
+		pair := s.objective.pair(rival, outcomes)
+		last, cheaper := n == len(s.deciding), clearlyCheaper(outcomes, rival)
+		if !last && !hopeless(pair, 2*n >= len(s.deciding), cheaper) {
+			continue
+		}
+		step = Step{Prompt: fitted, Measure: s.objective.measure(outcomes), Gain: pair.gain}
+		if !last {
+			step.Reason = fmt.Sprintf("dropped after %d of %d rows", n, len(s.deciding))
+			break
+		}
+		step.Kept, step.Reason = s.accept(pair, candidate, cheaper)
+	}
+	return step, step.usable()
+}
+
+// minBlock is the fewest rows on which a candidate is dropped.
+const minBlock = 20
+
+// blocks returns the numbers of rows after which a race is judged. A calibration
+// needs half the rows before it shows what it can do, and can be compared on
+// them only with another that has as few.
+func (s *search) blocks(candidate prompt.Prompt) []int {
+	all := len(s.deciding)
+	blocks := []int{(all + 3) / 4, (all + 1) / 2, (3*all + 3) / 4}
+	switch {
+	case !s.heldOut, calibrated(candidate) && !calibrated(s.best.Prompt):
+		blocks = nil
+	case calibrated(candidate):
+		blocks = blocks[1:]
+	}
+	return append(slices.DeleteFunc(blocks, func(n int) bool { return n < minBlock }), all)
+}
+
+// bestOn returns the best prompt's outcomes on the first n deciding rows. It makes no call.
+func (s *search) bestOn(ctx context.Context, n int) ([]Outcome, error) {
+	if n == len(s.deciding) || !calibrated(s.best.Prompt) {
+		return s.best.Outcomes[:n], nil
+	}
+	outcomes, _, err := s.newTrial(s.best.Prompt).score(ctx, n)
+	return outcomes, err
+}
+
+// hopeless reports whether a candidate is unlikely to be kept: it is clearly
+// behind, or it is halfway and has nothing to show.
+func hopeless(pair pairing, halfway, cheaper bool) bool {
+	if halfway && !cheaper {
+		return pair.gain < stats.Tiny
+	}
+	return pair.gain < -pair.se-stats.Tiny
+}
+
+// accept decides on a candidate that has been scored on all the deciding rows.
+func (s *search) accept(pair pairing, candidate prompt.Prompt, cheaper bool) (kept bool, reason string) {
+	bar := pair.se
+	switch {
+	case !s.heldOut:
+		bar = 0
+	case candidate.Retrieval != nil && s.best.Prompt.Retrieval == nil:
+		bar *= 1.5 // retrieved examples are new tokens in every request, so they must earn more
+	}
+	switch {
+	case pair.gain > bar+stats.Tiny && s.heldOut:
+		return true, fmt.Sprintf("gained more than the noise (±%.3f)", pair.se)
+	case pair.gain > bar+stats.Tiny:
+		return true, "scored higher"
+	case pair.gain > -stats.Tiny && cheaper && !s.settings.Classic:
+		return true, "as good, with fewer tokens"
+	case pair.gain > pair.se+stats.Tiny:
+		return false, "gained too little for its cost"
+	case pair.gain > stats.Tiny:
+		return false, fmt.Sprintf("gained no more than the noise (±%.3f)", pair.se)
+	case pair.gain > -stats.Tiny:
+		return false, "no gain"
+	}
+	return false, "scored lower"
+}
+
+// clearlyCheaper reports whether outcomes took at most four fifths of their rival's tokens.
+func clearlyCheaper(outcomes, rival []Outcome) bool {
+	tokens := func(outcomes []Outcome) (sum int) {
+		for _, o := range outcomes {
+			sum += o.Cost.PromptTokens + o.Cost.ReplyTokens
+		}
+		return sum
+	}
+	return tokens(outcomes) > 0 && 5*tokens(outcomes) <= 4*tokens(rival)
+}
+
+// reserveFor keeps back what it takes to test the baseline and the winner, be that the best or the candidate.
+func (s *search) reserveFor(candidate prompt.Prompt) {
+	if s.runner.budget.limit == (price{}) {
+		return
+	}
+	cost := func(p prompt.Prompt) price { return s.runner.unpaid(p, s.testRows).plus(s.judgingOf(len(s.testRows))) }
+	s.runner.budget.reserve = cost(s.steps[0].Prompt).plus(cost(candidate).max(cost(s.best.Prompt)))
+}
+
+func (s *search) judgingOf(rows int) price {
+	return price{s.judging.calls * rows, s.judging.tokens * rows}
+}
+
+// refusal returns why a candidate is not worth a call, or nil.
+func (s *search) refusal(candidate prompt.Prompt) error {
+	var err error
+	switch {
+	case s.tried[recipe(candidate)]:
+		_, err = noCandidate("it was tried before")
+	case !slices.Equal(candidate.InputNames(), s.best.Prompt.InputNames()):
+		_, err = noCandidate("it changes the prompt's inputs")
+	case size(candidate, s.longRow()) > size(s.best.Prompt, s.longRow()) && !s.fits(candidate):
+		_, err = noCandidate("it does not fit the model's context")
+	}
+	return err
+}
+
+// recipe returns a key that two prompts share if they differ only in what was fitted.
+func recipe(p prompt.Prompt) string {
+	if p.Calibration != nil {
+		blended := slices.ContainsFunc(p.Calibration.Classes, func(c prompt.Class) bool { return len(c.Words) > 0 })
+		p.Calibration = &prompt.Calibration{Tokens: p.Calibration.Tokens, Model: fmt.Sprint(blended)}
+	}
+	if p.Retrieval != nil {
+		p.Retrieval = &prompt.Retrieval{Count: p.Retrieval.Count, Shortlist: p.Retrieval.Shortlist}
+	}
+	p.Fields = slices.Clone(p.Fields)
+	for i, field := range p.Fields {
+		p.Fields[i].Span, p.Fields[i].Never = min(field.Span, 1), nil
+		p.Fields[i].Choices = make([]string, min(len(field.Choices), 1))
+		if field.Presence != nil {
+			p.Fields[i].Presence = &prompt.Calibration{}
+		}
+	}
+	return value.JSON(p)
+}
+
+// fits reports whether a prompt leaves room in the context for a long row and its answer.
+func (s *search) fits(p prompt.Prompt) bool { return size(p, s.longRow()) <= s.contextSize(p) }
+
+func (s *search) contextSize(p prompt.Prompt) int {
+	size := cmp.Or(p.Options.ContextSize, llm.DefaultContextSize)
+	return min(size, cmp.Or(s.settings.Model.ContextSize, size))
+}
+
+// size estimates the tokens of a prompt's largest request for a row, with its reply.
+func size(p prompt.Prompt, row dataset.Row) int {
+	requests, _ := p.Render(row.Input) // the rows were checked before the search
+	largest := 0
+	for _, req := range requests {
+		largest = max(largest, promptTokens(req)+req.MaxTokens)
+	}
+	return largest
+}
+
+// longRow returns the longest row of the search that the starting prompt has room for.
+func (s *search) longRow() dataset.Row {
+	rows := slices.Concat(s.learn, s.deciding)
+	slices.SortStableFunc(rows, func(a, b dataset.Row) int { return len(inputKey(b.Input)) - len(inputKey(a.Input)) })
+	start := s.steps[0].Prompt
+	i := slices.IndexFunc(rows, func(row dataset.Row) bool { return size(start, row) <= s.contextSize(start) })
+	return rows[max(i, 0)]
+}

@@ -1,0 +1,138 @@
+package tuner
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/internal/template"
+	"github.com/prompttune/prompttune/internal/words"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// Rewrite returns the move that has the mutator write the whole text again, from
+// wrong rows grouped by mistake, a person's feedback, and what was already tried.
+// A rewrite that is cut off, unchanged or bloated is refused before it is scored.
+func Rewrite() Move { return Move{Name: "rewrite", Turns: 2, Propose: proposeRewrite} }
+
+func proposeRewrite(ctx context.Context, s *State) (prompt.Prompt, error) {
+	p := s.Best
+	wrong, err := s.explained(ctx)
+	if err != nil {
+		return p, err
+	}
+	request := s.rewriteBrief(wrong).render("rewrite")
+	if s.Settings.RewriteRequest != nil {
+		request = s.Settings.RewriteRequest(p.Text, wrong, s.Feedback)
+	}
+	reply, err := s.ask(ctx, request, 2*words.Tokens(p.Text)+400)
+	if err != nil {
+		return p, err
+	}
+	text, ok := replytext.Tagged(reply.Text, "prompt")
+	if s.Settings.ReadRewrite != nil {
+		text, ok = s.Settings.ReadRewrite(reply.Text)
+	}
+	switch {
+	case reply.Finish == llm.Cut && (!ok || s.Settings.ReadRewrite != nil):
+		return noCandidate("the mutator's reply was cut off")
+	case !ok || strings.TrimSpace(text) == "":
+		return noCandidate("the mutator's reply holds no prompt")
+	case len(text) > max(2*len(p.Text), len(p.Text)+1500):
+		return noCandidate("the rewrite is bloated (%d characters, from %d)", len(text), len(p.Text))
+	}
+	if p.Text, ok = repair(text, p); !ok {
+		return noCandidate("the rewrite invents a placeholder")
+	}
+	if slices.Equal(strings.Fields(p.Text), strings.Fields(s.Best.Text)) {
+		return noCandidate("the rewrite changes nothing")
+	}
+	s.change = "a new text"
+	return p, nil
+}
+
+func (s *State) rewriteBrief(wrong []Outcome) brief {
+	p := s.Best
+	b := brief{Text: p.Text, Groups: groupMistakes(wrong), Feedback: s.Feedback}
+	switch {
+	case len(p.Labels) > 0:
+		b.Shape = "The answer is one of these labels: " + strings.Join(p.LabelNames(), ", ") + "."
+	case len(p.Fields) > 0:
+		b.Shape = "The answer is a JSON object with the keys " + strings.Join(p.FieldNames(), ", ") + "."
+	}
+	switch {
+	case b.Shape == "":
+	case p.Enforce:
+		b.Shape += " The model is told so separately: say nothing of the answer's format."
+	default:
+		b.Shape += " The prompt must go on saying how to write it."
+	}
+	if used := template.Used(p.Text, p.InputNames()); len(used) > 0 {
+		b.Placeholders = "{" + strings.Join(used, "}, {") + "}"
+	}
+	for _, step := range slices.Backward(s.Steps) {
+		if step.Move == "rewrite" && !step.Kept && step.Rows > 0 && len(b.Tried) < 3 {
+			b.Tried = append(b.Tried, excerpt(step.Prompt.Text))
+		}
+	}
+	return b
+}
+
+var placeholderLike = regexp.MustCompile(`\\?(\{\{[\pL_][\pL\pN_]*\}\}|\{[\pL_][\pL\pN_]*\})`)
+
+// repair gives a rewritten text the placeholders of the old prompt. One that was
+// renamed gets its name back, and one that was lost is added at the end. It fails
+// on any other invented placeholder, which would reach the model unfilled.
+func repair(text string, old prompt.Prompt) (string, bool) {
+	names := old.InputNames()
+	var invented []string
+	for _, match := range placeholderLike.FindAllString(text, -1) {
+		if match[0] != '\\' && !slices.Contains(names, strings.Trim(match, "{}")) && !strings.Contains(old.Text, match) && !slices.Contains(invented, match) {
+			invented = append(invented, match)
+		}
+	}
+	lost := func() []string {
+		has := template.Used(text, names)
+		return slices.DeleteFunc(template.Used(old.Text, names), func(name string) bool { return slices.Contains(has, name) })
+	}
+	switch {
+	case len(invented) == 1 && len(lost()) == 1:
+		text = strings.ReplaceAll(text, invented[0], "{"+lost()[0]+"}")
+	case len(invented) > 0:
+		return "", false
+	}
+	for _, name := range lost() {
+		if text += "\n\n"; len(names) > 1 {
+			text += name + ": "
+		}
+		text += "{" + name + "}"
+	}
+	return text, true
+}
+
+// feedbackMove adds a person's latest words to the text as they are. A small
+// mutator often cannot work them into a rewrite.
+func feedbackMove(s *State) []Move {
+	if s.Settings.Classic || s.tries("feedback") >= len(s.Feedback) {
+		return nil
+	}
+	return []Move{{Name: "feedback", Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
+		s.change = "the feedback added to the text"
+		return withRule(s.Best, s.Feedback[len(s.Feedback)-1]), nil
+	}}}
+}
+
+// withRule adds a line to a prompt's text: at the end, or in a template at the
+// start, so that the input stays last.
+func withRule(p prompt.Prompt, rule string) prompt.Prompt {
+	rule = template.Escape(rule, p.InputNames())
+	if len(template.Used(p.Text, p.InputNames())) > 0 {
+		p.Text = rule + "\n" + p.Text
+	} else {
+		p.Text += "\n" + rule
+	}
+	return p
+}

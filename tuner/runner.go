@@ -1,0 +1,172 @@
+package tuner
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+	"golang.org/x/sync/errgroup"
+)
+
+// The roles under which a Runner sends requests. A judge names its own.
+const (
+	roleModel   = "model"
+	roleMutator = "mutator"
+)
+
+// A Runner sends a task's requests. It bounds concurrency, counts against the
+// budget, and never pays for one request twice.
+type Runner struct {
+	model       llm.Model
+	concurrency int
+	onProgress  func(Progress)
+
+	mu       sync.Mutex
+	calls    map[[sha256.Size]byte]*call
+	budget   budget
+	progress Progress
+}
+
+// A call is one distinct request, in flight or done.
+type call struct {
+	done  chan struct{}
+	reply llm.Reply
+	err   error
+}
+
+// NewRunner returns a Runner with no budget, for calling [Task.Apply] outside [Tune].
+func NewRunner(model llm.Model, concurrency int) *Runner {
+	return &Runner{model: model, concurrency: max(1, concurrency), calls: map[[sha256.Size]byte]*call{}}
+}
+
+// Answer runs a prompt on rows. It returns outcomes, in order, whose Row, Answer
+// and Cost are set; scoring them is the task's part.
+func (r *Runner) Answer(ctx context.Context, p prompt.Prompt, rows []dataset.Row) ([]Outcome, error) {
+	replies, err := r.replies(ctx, p, rows)
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]Outcome, len(rows))
+	for i, row := range rows {
+		outcomes[i] = Outcome{Row: row, Answer: p.Parse(row.Input, replies[i])}
+		for _, reply := range replies[i] {
+			cost := &outcomes[i].Cost
+			cost.Requests++
+			cost.PromptTokens += reply.PromptTokens
+			cost.ReplyTokens += reply.ReplyTokens
+			cost.Duration += reply.Duration
+		}
+	}
+	return outcomes, nil
+}
+
+// replies returns each row's replies. One worker sends all of a row's requests,
+// since they share the longest prefix.
+func (r *Runner) replies(ctx context.Context, p prompt.Prompt, rows []dataset.Row) ([][]llm.Reply, error) {
+	replies := make([][]llm.Reply, len(rows))
+	err := r.each(ctx, len(rows), func(ctx context.Context, i int) error {
+		requests, err := p.Render(rows[i].Input)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", rows[i].Line, err)
+		}
+		for _, req := range requests {
+			reply, err := r.send(ctx, roleModel, r.model, req)
+			if err != nil {
+				return err
+			}
+			replies[i] = append(replies[i], reply)
+		}
+		return nil
+	})
+	return replies, err
+}
+
+// each calls f for 0 to n-1, several at once. After an error it starts no more,
+// but lets those under way finish: their replies are already being paid for.
+func (r *Runner) each(ctx context.Context, n int, f func(context.Context, int) error) error {
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(r.concurrency)
+	for i := 0; i < n && failed.Err() == nil; i++ {
+		group.Go(func() error {
+			if failed.Err() != nil {
+				return nil
+			}
+			return f(ctx, i)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// send returns the reply to a request, asking the model only the first time.
+func (r *Runner) send(ctx context.Context, role string, model llm.Model, req llm.Request) (llm.Reply, error) {
+	key, err := requestKey(role, req)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	r.mu.Lock()
+	if c, ok := r.calls[key]; ok {
+		r.mu.Unlock()
+		<-c.done
+		return c.reply, c.err
+	}
+	held, err := r.budget.hold(req)
+	if err != nil {
+		r.mu.Unlock()
+		return llm.Reply{}, err
+	}
+	c := &call{done: make(chan struct{})}
+	r.calls[key] = c
+	r.mu.Unlock()
+
+	defer close(c.done)
+	c.reply, c.err = model.Generate(ctx, req)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.budget.release(held)
+	if c.err != nil {
+		delete(r.calls, key)
+		return llm.Reply{}, c.err
+	}
+	r.budget.charge(role, c.reply)
+	r.progress.Done++
+	r.progress.Total, r.progress.Usage = max(r.progress.Total, r.progress.Done), r.budget.usage()
+	if r.onProgress != nil {
+		r.onProgress(r.progress)
+	}
+	return c.reply, nil
+}
+
+func requestKey(role string, req llm.Request) ([sha256.Size]byte, error) {
+	data, err := json.Marshal(req)
+	return sha256.Sum256(append(data, role...)), err
+}
+
+// unpaid returns about what it would still cost to run a prompt on rows.
+func (r *Runner) unpaid(p prompt.Prompt, rows []dataset.Row) price {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var total price
+	for _, row := range rows {
+		requests, _ := p.Render(row.Input) // a row that cannot be rendered costs nothing, and fails when it is run
+		for _, req := range requests {
+			if key, _ := requestKey(roleModel, req); r.calls[key] == nil {
+				total = total.plus(estimate(req))
+			}
+		}
+	}
+	return total
+}
+
+// begin starts a stage of about so many calls, for the progress report.
+func (r *Runner) begin(stage string, calls int) {
+	r.progress = Progress{Stage: stage, Total: calls}
+}

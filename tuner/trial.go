@@ -1,0 +1,136 @@
+package tuner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// outerFolds is the number of parts in which the deciding rows are scored, each
+// by a prompt that was fitted on the others.
+const outerFolds = 5
+
+// A trial scores one prompt on the deciding rows, so that no row meets anything
+// made from itself: an example, a list of values, or a calibration.
+type trial struct {
+	*search
+	// whole draws on all the rows of the search, and without[k] on all but fold k.
+	// Their calibrations are yet to be fitted.
+	whole   prompt.Prompt
+	without []prompt.Prompt
+	scored  []Outcome // so far, if more rows cannot change them
+}
+
+func (s *search) newTrial(p prompt.Prompt) *trial {
+	t := &trial{search: s, whole: s.drawOn(p, nil)}
+	if p.Retrieval == nil && !calibrated(p) && !slices.ContainsFunc(p.Fields, held) && (s.heldOut || len(p.Examples) == 0) {
+		return t
+	}
+	for fold := range outerFolds {
+		t.without = append(t.without, s.drawOn(p, pick(s.deciding, t.inFold(fold, 0, len(s.deciding)))))
+	}
+	return t
+}
+
+// drawOn returns p with its pool and its fields' values taken from the rows of
+// the search, and with no trace of the rows left out.
+func (s *search) drawOn(p prompt.Prompt, leftOut []dataset.Row) prompt.Prompt {
+	out := inputsOf(examplesOf(p, leftOut))
+	known := slices.DeleteFunc(s.known(), func(row dataset.Row) bool { return out[inputKey(row.Input)] })
+	p.Examples = slices.DeleteFunc(slices.Clone(p.Examples), func(e prompt.Example) bool { return out[inputKey(e.Input)] })
+	if p.Retrieval != nil {
+		retrieval := *p.Retrieval
+		retrieval.Pool = examplesOf(p, answered(p, notShown(p, known)))
+		p.Retrieval = &retrieval
+	}
+	p.Fields = slices.Clone(p.Fields)
+	for i, field := range p.Fields {
+		if held(field) {
+			p.Fields[i] = surveyField(field.Name, known).refresh(field)
+		}
+	}
+	return p
+}
+
+// known returns all rows but the test rows.
+func (s *search) known() []dataset.Row {
+	if !s.heldOut {
+		return slices.Clone(s.learn)
+	}
+	return slices.Concat(s.learn, s.deciding)
+}
+
+// inFold returns the places, from one to before another, of a fold's deciding rows.
+func (t *trial) inFold(fold, from, to int) []int {
+	var places []int
+	for i := from; i < to; i++ {
+		if t.folds[i] == fold {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// score returns the outcomes of the first n deciding rows, and the prompt as fitted on them all.
+func (t *trial) score(ctx context.Context, n int) ([]Outcome, prompt.Prompt, error) {
+	if t.without == nil {
+		outcomes, err := t.apply(ctx, t.whole, t.deciding[len(t.scored):n])
+		t.scored = append(t.scored, outcomes...)
+		return t.scored, t.whole, err
+	}
+	seen, err := t.observe(ctx, n)
+	if err != nil {
+		return nil, t.whole, err
+	}
+	outcomes := append(slices.Clone(t.scored), make([]Outcome, n-len(t.scored))...)
+	for fold, p := range t.without {
+		places := t.inFold(fold, len(t.scored), n)
+		others := slices.DeleteFunc(slices.Clone(seen), func(o observation) bool { return o.fold == fold })
+		part, err := t.apply(ctx, t.calibrate(p, others), pick(t.deciding, places))
+		if err != nil {
+			return nil, t.whole, err
+		}
+		for i, place := range places {
+			outcomes[place] = part[i]
+		}
+	}
+	if !calibrated(t.whole) {
+		t.scored = outcomes
+	}
+	if n < len(t.deciding) { // a block keeps nothing, so spare the fit
+		return outcomes, t.whole, nil
+	}
+	return outcomes, t.calibrate(t.whole, seen), nil
+}
+
+// observe returns the replies to the first n deciding rows, if there is a calibration to fit on them.
+func (t *trial) observe(ctx context.Context, n int) ([]observation, error) {
+	var all []observation
+	for fold := 0; calibrated(t.whole) && fold < outerFolds; fold++ {
+		places := t.inFold(fold, 0, n)
+		seen, err := t.search.observe(ctx, t.without[fold], pick(t.deciding, places), pick(t.groups, places))
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range seen {
+			o.fold = fold
+			all = append(all, o)
+		}
+	}
+	return all, nil
+}
+
+// apply is the task's Apply, held to its contract.
+func (s *search) apply(ctx context.Context, p prompt.Prompt, rows []dataset.Row) ([]Outcome, error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	outcomes, err := s.task.Apply(ctx, s.runner, p, rows)
+	if err == nil && len(outcomes) != len(rows) {
+		err = fmt.Errorf("the task's Apply gave %d outcomes for %d rows", len(outcomes), len(rows))
+	}
+	return outcomes, err
+}
