@@ -73,7 +73,7 @@ var (
 func writeTuning(t *testing.T, log *runlog.Log) {
 	ctx := t.Context()
 	s := must(log.BeginTuning(ctx, runlog.Run{Name: "tickets", Model: "m:latest", Digest: "d", Task: "classification", Metric: "accuracy", Source: "t.csv"},
-		runlog.Start{Settings: map[string]int{"seed": 7}, Shape: runlog.Shape{Labels: []string{"NA", "x"}}, Rows: dataset.Split{Learn: []dataset.Row{sampleRow}}, Seen: []string{"k1", "k1"}}))
+		runlog.Start{Settings: map[string]int{"seed": 7}, Shape: runlog.Shape{Labels: []string{"NA", "x"}}, Rows: dataset.Split{Learn: []dataset.Row{sampleRow}}}))
 	measure := tuner.Measure{Score: 0.5, Rows: 1, Outcomes: []tuner.Outcome{sampleOutcome}}
 	steps := []tuner.Step{
 		{Number: 1, Move: "baseline", Kept: true, Measure: measure, Prompt: prompt.Prompt{Text: "first"}},
@@ -81,7 +81,7 @@ func writeTuning(t *testing.T, log *runlog.Log) {
 	}
 	must(s.Cached(new(counter), "d").Generate(ctx, request(1)))
 	check(t, s.SaveStep(ctx, runlog.Step{Step: steps[0], Version: 1}), s.SaveStep(ctx, runlog.Step{Step: steps[1]}),
-		s.AddFeedback(ctx, 2, "be brief"),
+		s.AddFeedback(ctx, 2, "be brief"), s.MarkSeen(ctx, []dataset.Row{sampleRow, sampleRow}, ""),
 		s.SaveVerdict(ctx, tuner.Result{Comparison: tuner.Comparison{Verdict: tuner.Inconclusive}, ScoredOn: "test", Baseline: measure, Best: measure, Steps: steps}, 1),
 		s.End(ctx, runlog.Stopped, nil), s.Close())
 }
@@ -101,8 +101,8 @@ func checkTuning(t *testing.T, log *runlog.Log) {
 		equal(t, "outcomes", outcomes, []tuner.Outcome{sampleOutcome})
 	}
 	equal(t, "rows", must(log.Rows(ctx, got.ID)).Learn, []dataset.Row{sampleRow})
-	equal(t, "seen", must(log.Seen(ctx, "tickets")), []string{"k1"})
-	equal(t, "seen by another name", must(log.Seen(ctx, "other")), []string{})
+	equal(t, "seen", must(log.Seen(ctx, "tickets")), []dataset.Row{{Input: sampleRow.Input, Want: sampleRow.Want}})
+	equal(t, "seen by another name", must(log.Seen(ctx, "other")), []dataset.Row{})
 	var settings map[string]int
 	check(t, log.Settings(ctx, got.ID, &settings))
 	equal(t, "settings", settings, map[string]int{"seed": 7})

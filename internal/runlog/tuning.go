@@ -90,6 +90,11 @@ func (t Tuning) Best() Step {
 	return best
 }
 
+// WasLastTold reports whether text is the latest feedback that the run has.
+func (t Tuning) WasLastTold(text string) bool {
+	return len(t.Feedback) > 0 && t.Feedback[len(t.Feedback)-1].Text == text
+}
+
 // Usage returns the latest count of what the run has used.
 func (t Tuning) Usage() tuner.Usage {
 	if t.Result != nil {
@@ -130,10 +135,10 @@ func (l *Log) Rows(ctx context.Context, id string) (split dataset.Split, err err
 	return split, err
 }
 
-// Seen returns the keys of all rows that a name has learned or validated on, on any model.
-func (l *Log) Seen(ctx context.Context, name string) ([]string, error) {
-	return collect(ctx, l, func(rows *sql.Rows, key *string) error { return rows.Scan(key) },
-		`SELECT key FROM seen WHERE name = ?`, name)
+// Seen returns the rows, without their lines, that any of the names has learned or validated on, on any model.
+func (l *Log) Seen(ctx context.Context, names ...string) ([]dataset.Row, error) {
+	return collect(ctx, l, func(rows *sql.Rows, row *dataset.Row) error { return rows.Scan(asJSON{row}) },
+		`SELECT DISTINCT row FROM seen WHERE name IN (SELECT value FROM json_each(?)) ORDER BY row`, asJSON{names})
 }
 
 // A Start is what a tuning run begins with.
@@ -141,19 +146,21 @@ type Start struct {
 	Settings any
 	Shape    Shape
 	Rows     dataset.Split
-	// Seen holds the keys of the learn and validation rows, for [Log.Seen].
-	Seen []string
 }
 
 // BeginTuning is [Log.Begin] for a run of [KindTune].
 func (l *Log) BeginTuning(ctx context.Context, run Run, start Start) (*Session, error) {
 	run.Kind = KindTune
 	return l.begin(ctx, run, func(id string) []statement {
-		return []statement{
-			putPart(id, partSettings, start.Settings), putPart(id, partShape, start.Shape), putPart(id, partRows, start.Rows),
-			stmt(`INSERT OR IGNORE INTO seen (name, key) SELECT ?, value FROM json_each(?)`, run.Name, asJSON{start.Seen}),
-		}
+		return []statement{putPart(id, partSettings, start.Settings), putPart(id, partShape, start.Shape), putPart(id, partRows, start.Rows)}
 	})
+}
+
+// MarkSeen records that the run's name has seen rows, and all that the name of its parent has.
+func (s *Session) MarkSeen(ctx context.Context, rows []dataset.Row, parent string) error {
+	return s.log.write(ctx,
+		stmt(`INSERT OR IGNORE INTO seen (name, row) SELECT ?, json_remove(value, '$.line') FROM json_each(?)`, s.Run.Name, asJSON{rows}),
+		stmt(`INSERT OR IGNORE INTO seen (name, row) SELECT ?, row FROM seen WHERE name = ?`, s.Run.Name, parent))
 }
 
 // SaveStep stores a step in place of any from its number on. The run's verdict,

@@ -42,8 +42,8 @@ CREATE TABLE feedback (
 -- The rows that a name has learned or validated on.
 CREATE TABLE seen (
     name TEXT NOT NULL,
-    key  TEXT NOT NULL,
-    PRIMARY KEY (name, key)
+    row  TEXT NOT NULL CHECK (json_valid(row)),
+    PRIMARY KEY (name, row)
 ) STRICT, WITHOUT ROWID;
 
 -- What a run that can still be resumed got from models, scorers and tools.
