@@ -1,0 +1,188 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/tuning"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+// Result reports a run that has its verdict.
+func (p *Printer) Result(t runlog.Tuning) {
+	p.verdict(t)
+	p.scores(t)
+	p.breakdown(t.Shape, t.Result.Best)
+	p.search(t)
+	p.saved(t)
+}
+
+func (p *Printer) verdict(t runlog.Tuning) {
+	r := t.Result
+	p.blank()
+	p.say("", p.verdictColour(r.Verdict), "%s: %s went from %s to %s on %s.", capital(string(r.Verdict)), r.Metric,
+		score(r.Baseline.Score), score(r.Best.Score), count(r.Best.Rows, r.ScoredOn+" row"))
+	switch {
+	case t.Best().Number == 1:
+		p.say(indent, plain, "No move beat the starting prompt, so it stays.")
+	case r.Verdict == tuner.Unmeasured:
+	default:
+		p.say(indent, plain, "%s", comparison(r.Comparison))
+	}
+	if r.Verdict == tuner.Unmeasured {
+		p.say(indent, plain, "No rows were held out: the search saw these, and new rows may score lower.")
+	}
+}
+
+func (p *Printer) verdictColour(v tuner.Verdict) paint {
+	colour := p.style.Yellow
+	switch v {
+	case tuner.Better:
+		colour = p.style.Green
+	case tuner.Worse:
+		colour = p.style.Red
+	}
+	return func(text string) string { return p.style.Bold(colour(text)) }
+}
+
+// comparison puts a paired test in words.
+func comparison(c tuner.Comparison) string {
+	text := fmt.Sprintf("%s fixed and %s broken", count(c.Fixed, "row"), number(c.Broken))
+	switch {
+	case c.Verdict != tuner.Inconclusive:
+		return text + ": too large a change to be chance."
+	case c.RowsToSettle > 0:
+		return text + fmt.Sprintf(": that could be chance. About %s would settle it.", count(c.RowsToSettle, "test row"))
+	}
+	return text + ": no difference to measure."
+}
+
+func (p *Printer) scores(t runlog.Tuning) {
+	r := t.Result
+	table := p.newTable("lsrlrr", "", "", r.Metric, "95% interval", "time/row", "tokens/row")
+	row := func(colour paint, when string, version int, m tuner.Measure) {
+		cost := tuning.CostPerRow(m.Outcomes)
+		table.add(colour, when, ref(t.Name, version), score(m.Score), interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
+	}
+	row(plain, "before", t.Steps[0].Version, r.Baseline)
+	row(p.style.Bold, "after", t.Summary.Version, r.Best)
+	methods := slices.SortedFunc(maps.Keys(r.NoModel), func(a, b string) int {
+		return cmp.Or(cmp.Compare(r.NoModel[b], r.NoModel[a]), cmp.Compare(a, b))
+	})
+	for _, method := range methods {
+		table.add(plain, "no model", method, score(r.NoModel[method]))
+	}
+	p.blank()
+	p.print(table)
+
+	if len(methods) > 0 && r.NoModel[methods[0]] >= r.Best.Score {
+		verb := "beats"
+		if r.NoModel[methods[0]] == r.Best.Score {
+			verb = "equals"
+		}
+		p.blank()
+		p.say(indent, p.style.Yellow, "With no model, %q %s the tuned prompt on these rows. A larger model may do better, or you may need none.", methods[0], verb)
+	}
+	p.problems("before", r.Baseline)
+	p.problems("after", r.Best)
+}
+
+// problems says how many of a measure's rows had no usable reply or rating, and why.
+func (p *Printer) problems(which string, m tuner.Measure) {
+	lines := map[string][]string{}
+	for _, o := range m.Outcomes {
+		if o.Answer.Problem != "" {
+			lines[o.Answer.Problem] = append(lines[o.Answer.Problem], fmt.Sprint(o.Row.Line))
+		}
+	}
+	for _, problem := range slices.Sorted(maps.Keys(lines)) {
+		const most = 8
+		at := strings.Join(lines[problem][:min(most, len(lines[problem]))], ", ")
+		if len(lines[problem]) > most {
+			at += ", …"
+		}
+		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (line %s).", which, count(len(lines[problem]), "unusable reply"), problem, at)
+	}
+	if m.Unscored > 0 {
+		p.say(indent, p.style.Yellow, "%s: %s could not be rated, and left out.", which, count(m.Unscored, "row"))
+	}
+}
+
+// stopReasons finish the sentence "It stopped …".
+var stopReasons = map[tuner.StopReason]string{
+	tuner.StopTarget:     "because it reached the target",
+	tuner.StopConverged:  "because no move still helped",
+	tuner.StopIterations: "at --max-iterations",
+	tuner.StopCalls:      "at --max-calls",
+	tuner.StopTokens:     "at --max-tokens",
+	tuner.StopTime:       "at --max-time",
+}
+
+func (p *Printer) search(t runlog.Tuning) {
+	r := t.Result
+	p.heading("The search")
+	var gains []string
+	for _, step := range t.Steps[1:] {
+		if step.Kept && step.Move != tuning.MoveRefit {
+			gains = append(gains, step.Move+" "+gain(step.Gain))
+		}
+	}
+	if rows := "validation"; len(gains) > 0 {
+		if r.ScoredOn != "test" {
+			rows = r.ScoredOn
+		}
+		p.say(indent, plain, "Kept moves gave, on %s rows: %s.", rows, strings.Join(gains, ", "))
+	}
+	p.say(indent, plain, "It stopped after %s, %s.", count(len(t.Steps), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
+	p.usage(r.Usage)
+	for _, note := range r.Notes {
+		p.say(indent, p.style.Yellow, "Note: %s", note)
+	}
+}
+
+func (p *Printer) usage(u tuner.Usage) {
+	cached := ""
+	if u.Cached > 0 {
+		cached = fmt.Sprintf(" (%s answered from the cache)", number(u.Cached))
+	}
+	p.say(indent, plain, "It took %s%s, %s and %s of model time.", count(u.Calls+u.Cached, "request"), cached,
+		count(u.Tokens, "token"), duration(time.Duration(u.ModelSeconds*float64(time.Second))))
+}
+
+func (p *Printer) saved(t runlog.Tuning) {
+	best := t.Result.Prompt
+	p.heading("Saved as %s for %s", ref(t.Name, t.Summary.Version), t.Model)
+	p.quote(best.Text)
+	examples := len(best.Examples)
+	if best.Retrieval != nil {
+		examples += len(best.Retrieval.Pool)
+	}
+	if examples > 0 {
+		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", count(examples, "row"))
+	}
+	if _, _, calibrated := best.FittedOn(); calibrated {
+		p.say(indent, plain, "It is calibrated to this model, so its text alone will not score the same.")
+	}
+}
+
+// Tagged says that a tag, if it is not "", now points to the version that was saved.
+func (p *Printer) Tagged(name, tag string) {
+	if tag != "" {
+		p.say(indent, p.style.Green, "It is now %s@%s.", name, tag)
+	}
+}
+
+func timePerRow(c tuning.RowCost) string   { return fmt.Sprintf("%.2f s", c.Seconds) }
+func tokensPerRow(c tuning.RowCost) string { return number(int(c.Tokens + 0.5)) }
+
+func capital(word string) string {
+	if word == "" {
+		return ""
+	}
+	return strings.ToUpper(word[:1]) + word[1:]
+}
