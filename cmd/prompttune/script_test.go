@@ -32,7 +32,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"prompttune":
 //	calls COUNT                      check how many requests came since the last "calls"; "calls any" only resets
 //	asked REGEXP                     check that one of those requests matches
 //
-// In a PATH, # is the length of a list. A REGEXP of json must match the whole value.
+// In a PATH, "len" is the length of a list. A REGEXP of json must match the whole value.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -104,7 +104,7 @@ func stdoutValue(ts *testscript.TestScript, path string) string {
 		switch {
 		case isMember:
 			v = member
-		case isList && key == "#":
+		case isList && key == "len":
 			v = len(list)
 		case isList && scriptInt(ts, key) < len(list):
 			v = list[scriptInt(ts, key)]

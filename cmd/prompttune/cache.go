@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/spf13/cobra"
+)
+
+func init() { register(newCacheCmd) }
+
+func newCacheCmd(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cache",
+		Short: "Show the size of the reply cache, or clear it",
+		Long: `Replies are cached by the model's digest and the whole request, so none is paid for twice.
+Past $PROMPTTUNE_CACHE_SIZE (default 256MiB) the oldest are dropped.`,
+		GroupID: groupTune,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.reportCache(cmd.Context(), (*runlog.Log).CacheSize, "The cache holds %s (%s).\n")
+		},
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "clear",
+		Short: "Empty the reply cache",
+		Long:  "Empty the reply cache. Runs stay, and one that can be resumed keeps its own copy of its replies.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.reportCache(cmd.Context(), (*runlog.Log).ClearCache, "Cleared %s (%s) from the cache.\n")
+		},
+	})
+	return cmd
+}
+
+// reportCache prints the size that act returns. With no run log, that is nothing.
+func (a *app) reportCache(ctx context.Context, act func(*runlog.Log, context.Context) (runlog.CacheSize, error), format string) error {
+	var size runlog.CacheSize
+	if _, err := os.Stat(a.runLogPath()); !errors.Is(err, fs.ErrNotExist) {
+		log, err := a.openRunLog(ctx)
+		if err != nil {
+			return err
+		}
+		defer log.Close()
+		if size, err = act(log, ctx); err != nil {
+			return err
+		}
+	}
+	if a.json {
+		return a.writeJSON(size)
+	}
+	_, err := fmt.Fprintf(a.stdout, format, english.Plural(size.Replies, "reply", ""), humanize.IBytes(uint64(size.Bytes)))
+	return err
+}
