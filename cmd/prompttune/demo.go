@@ -49,7 +49,7 @@ func (a *app) demo(ctx context.Context, o tuneOptions) error {
 	if err != nil {
 		return err
 	}
-	a.remarkf("The demo teaches %s to route support tickets (a model-labelled sample).\n", o.Model)
+	a.remarkf("The demo tunes a prompt that routes support tickets, on a model-labelled sample.\n")
 	if err := a.tuneSet(ctx, set, o); err != nil {
 		return err
 	}

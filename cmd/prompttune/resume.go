@@ -40,7 +40,7 @@ were unless a flag changes them.`,
 		ValidArgsFunction: a.completeRun,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.resume(cmd, args[0], o) },
 	}
-	cmd.Flags().StringVar(&o.feedback, "feedback", "", "`text` that guides a waiting run, and renews its tries")
+	cmd.Flags().StringVar(&o.feedback, "feedback", "", "`text` that guides a run that is out of tries, and renews them")
 	cmd.Flags().BoolVar(&o.accept, "accept", false, "have a waiting run settle for its best so far")
 	cmd.MarkFlagsMutuallyExclusive("feedback", "accept")
 	bindLimits(cmd, &o.limits)
@@ -71,6 +71,9 @@ func (a *app) resume(cmd *cobra.Command, id string, o resumeOptions) error {
 		return err
 	}
 	defer log.Close()
+	if run.Kind == runlog.KindRefine {
+		return a.resumeRefine(cmd, log, run, o)
+	}
 	return a.resumeTuning(cmd, log, run.ID, o)
 }
 
@@ -85,13 +88,15 @@ func (a *app) resumeTuning(cmd *cobra.Command, log *runlog.Log, id string, o res
 		return err
 	}
 	newLimits := o.override(cmd, &s)
-	if (o.feedback != "" || o.accept) && t.Question == nil && !t.WasLastTold(o.feedback) {
+	afterStep, open := tuning.OpenToFeedback(t)
+	tell := o.feedback != "" && open || o.accept && t.Question != nil
+	if (o.feedback != "" || o.accept) && !tell && !t.WasLastTold(o.feedback) {
 		return usagef("run %s is not waiting for feedback: it is %s", id, t.State)
 	}
-	if t.State == runlog.Done || t.State == runlog.Stopped && !newLimits {
+	if !tell && (t.State == runlog.Done || t.State == runlog.Stopped && !newLimits) {
 		return a.showEnded(ctx, t, s)
 	}
-	s.Plan.TestedBefore = s.Plan.TestedBefore || t.State == runlog.Stopped
+	s.Plan.TestedBefore = s.Plan.TestedBefore || t.State == runlog.Stopped || t.State == runlog.Done
 
 	c, err := a.connectCrew(ctx, &s, true)
 	if err != nil {
@@ -110,8 +115,8 @@ func (a *app) resumeTuning(cmd *cobra.Command, log *runlog.Log, id string, o res
 		return err
 	}
 	defer job.Session.Close()
-	if err = job.Session.SaveSettings(ctx, s); err == nil && t.Question != nil && (o.feedback != "" || o.accept) {
-		err = job.Session.AddFeedback(ctx, t.Question.AfterStep, o.feedback)
+	if err = job.Session.SaveSettings(ctx, s); err == nil && tell {
+		err = job.Session.AddFeedback(ctx, afterStep, o.feedback)
 	}
 	if err != nil {
 		return err

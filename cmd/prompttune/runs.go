@@ -96,6 +96,9 @@ func (a *app) showRun(ctx context.Context, id string, o runsOptions) error {
 	if o.html != "" {
 		return a.writeRunPage(t, o.html)
 	}
+	if run.Kind == runlog.KindRefine {
+		return a.showRefine(ctx, log, run)
+	}
 	var s tuneSettings
 	if err := log.Settings(ctx, run.ID, &s); err != nil {
 		return err

@@ -140,7 +140,7 @@ func (d *driver) settings(ctx context.Context, used tuner.Usage) tuner.Settings 
 	settings.Model, settings.Mutator, settings.Concurrency = d.Info, d.Mutator, d.Concurrency
 	settings.OnStep = func(step tuner.Step) error { return d.onStep(context.WithoutCancel(ctx), step) }
 	settings.OnProgress = func(p tuner.Progress) { d.onProgress(ctx, p) }
-	if d.Plan.Interactive {
+	if d.Plan.Interactive || len(d.feedback) > 0 {
 		settings.Ask = d.ask
 	}
 	return settings
@@ -154,12 +154,30 @@ func (d *driver) onProgress(ctx context.Context, p tuner.Progress) {
 	}
 }
 
+// OpenToFeedback reports whether a run is out of tries, be it waiting or ended, and after which step.
+func OpenToFeedback(t runlog.Tuning) (afterStep int, open bool) {
+	switch {
+	case t.Question != nil:
+		return t.Question.AfterStep, true
+	case t.State != runlog.Stopped && t.State != runlog.Done:
+		return 0, false
+	}
+	if afterStep = len(t.Steps); t.Best().Move == MoveRefit {
+		afterStep--
+	}
+	return afterStep, t.Result.StopReason == tuner.StopIterations || t.Result.StopReason == tuner.StopConverged
+}
+
 // ask answers from the stored feedback, and past its end asks the watcher.
 func (d *driver) ask(ctx context.Context, best tuner.Step, wrong []tuner.Outcome) (string, error) {
-	if len(d.feedback) > 0 {
+	for len(d.feedback) > 0 {
 		text := d.feedback[0].Text
-		d.feedback = d.feedback[1:]
-		return text, nil
+		if d.feedback = d.feedback[1:]; text != "" || len(d.feedback) == 0 { // later feedback takes an acceptance back
+			return text, nil
+		}
+	}
+	if !d.Plan.Interactive {
+		return "", nil
 	}
 	if err := d.Session.SaveQuestion(ctx, runlog.Question{AfterStep: d.lastStep, BestStep: best.Number, Wrong: wrong}); err != nil {
 		return "", err
