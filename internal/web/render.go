@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"html/template"
 	"math"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/prompttune/prompttune/internal/describe"
+	"github.com/prompttune/prompttune/internal/value"
 )
 
 //go:embed static templates
@@ -29,6 +32,15 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"clip":     clip,
 	"add":      func(a, b int) int { return a + b },
 	"join":     strings.Join,
+	"json":     indented,
+	"examples": newExampleTable,
+	"rowsOf":   describe.Rows,
+
+	"versionURL": versionURL,
+	"promptURL":  promptURL,
+	"diffURL":    diffURL,
+	"tryURL":     tryURL,
+	"runURL":     runURL,
 }).ParseFS(files, "templates/*.html", "static/icon.svg"))
 
 // A page is a template with its data, and what the frame around it needs.
@@ -98,3 +110,9 @@ func clip(text string) string {
 
 // first returns the first n items, or all if there are fewer.
 func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
+
+func indented(v any) (string, error) {
+	var b bytes.Buffer
+	err := json.Indent(&b, []byte(value.JSON(v)), "", "  ")
+	return b.String(), err
+}

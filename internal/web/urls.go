@@ -6,8 +6,10 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 )
 
-func versionURL(id catalog.ID) string {
-	return "/prompts/" + url.PathEscape(id.Ref()) + "?model=" + url.QueryEscape(id.Model)
+func versionURL(id catalog.ID) string { return promptURL(id.Ref(), id.Model) }
+
+func promptURL(ref, model string) string {
+	return "/prompts/" + url.PathEscape(ref) + "?model=" + url.QueryEscape(model)
 }
 
 func diffURL(a, b catalog.ID) string { return "/diff?" + pairQuery(a, b) }

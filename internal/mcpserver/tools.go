@@ -1,0 +1,133 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/service"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+type tools struct {
+	svc     *service.Service
+	offered *prompts
+}
+
+func (t tools) addTo(server *mcp.Server) {
+	reads := &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
+	addTool(server, "list_prompts", "List the catalog's prompts: each name and model, with its newest and best versions and its tags.", reads, t.list)
+	addTool(server, "get_prompt", "Get one version of a prompt: its text, inputs, labels or fields, examples and scores.", reads, t.get)
+	addTool(server, "run_prompt", "Answer one input with a version of a prompt, on its own model. Gives text, and a label with its confidence, or fields.", reads, t.run)
+	if !t.svc.ReadOnly {
+		adds := &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
+		addTool(server, "store_prompt_version", "Store a text as the newest version of a prompt. No earlier version changes, and no tag moves.", adds, t.store)
+	}
+}
+
+// addTool adds a tool whose errors go back to the model that called it, which may then mend the call.
+func addTool[In any](server *mcp.Server, name, description string, hints *mcp.ToolAnnotations, call func(context.Context, In) (any, error)) {
+	tool := &mcp.Tool{Name: name, Description: description, Annotations: hints}
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		out, err := call(ctx, in)
+		if errors.Is(err, catalog.ErrAmbiguous) {
+			err = fmt.Errorf(`%w with "model"`, err)
+		}
+		return nil, out, err
+	})
+}
+
+type listArguments struct {
+	Search string `json:"search,omitempty" jsonschema:"text to find in names, texts and messages"`
+}
+
+func (t tools) list(ctx context.Context, in listArguments) (any, error) {
+	entries, err := t.svc.List(ctx, in.Search)
+	return map[string]any{"prompts": entries}, err
+}
+
+type getArguments struct {
+	Ref   string `json:"ref" jsonschema:"NAME for the newest version, NAME@NUMBER or NAME@TAG"`
+	Model string `json:"model,omitempty" jsonschema:"needed only if the name has versions for several models"`
+}
+
+func (t tools) get(ctx context.Context, in getArguments) (any, error) {
+	return t.svc.Get(ctx, in.Ref, in.Model)
+}
+
+type runArguments struct {
+	getArguments
+	Input prompt.Values `json:"input" jsonschema:"a text for each of the prompt's inputs; most prompts have one, named content"`
+}
+
+func (t tools) run(ctx context.Context, in runArguments) (any, error) {
+	v, err := t.svc.Get(ctx, in.Ref, in.Model)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := t.svc.Run(ctx, v, in.Input)
+	if errors.Is(err, prompt.ErrUnusable) {
+		err = fmt.Errorf("%w; the reply was %q", err, answer.Text)
+	}
+	return answer, err
+}
+
+type storeArguments struct {
+	Name    string   `json:"name" jsonschema:"the prompt's name, new or not"`
+	Text    string   `json:"text" jsonschema:"the prompt; {content} stands for the input, and a text without it is the system message"`
+	Model   string   `json:"model,omitempty" jsonschema:"the model that the prompt is for; needed unless the name has exactly one"`
+	Message string   `json:"message,omitempty" jsonschema:"what changed, and why"`
+	From    string   `json:"from,omitempty" jsonschema:"a ref whose labels, fields, examples and options are kept; without it the version is the text alone"`
+	Inputs  []string `json:"inputs,omitempty" jsonschema:"the names of the inputs, each a {placeholder}, if not just content"`
+}
+
+func (t tools) store(ctx context.Context, in storeArguments) (any, error) {
+	v, warnings, err := t.versionToStore(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	stored, added, err := t.svc.Add(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	_ = t.offered.refresh(ctx) // the version is stored; the next list tries again
+	return struct {
+		catalog.ID
+		Added    bool     `json:"added"`
+		Warnings []string `json:"warnings,omitempty"`
+	}{stored.ID(), added, warnings}, nil
+}
+
+func (t tools) versionToStore(ctx context.Context, in storeArguments) (v catalog.Version, warnings []string, err error) {
+	if err := catalog.CheckName(in.Name); err != nil {
+		return v, nil, err
+	}
+	base, err := t.svc.Get(ctx, cmp.Or(in.From, in.Name), in.Model)
+	isNew := in.From == "" && (errors.Is(err, catalog.ErrNotFound) || errors.Is(err, catalog.ErrNoCatalog))
+	switch {
+	case strings.TrimSpace(in.Text) == "":
+		return v, nil, errors.New("the text is empty")
+	case in.From != "" && in.Inputs != nil:
+		return v, nil, errors.New(`"from" decides the inputs: leave "inputs" out`)
+	case isNew && strings.TrimSpace(in.Model) == "":
+		return v, nil, fmt.Errorf(`%s is a new name: say which model it is for with "model"`, in.Name)
+	case err != nil && !isNew:
+		return v, nil, err
+	}
+	v = catalog.Version{Name: in.Name, Model: cmp.Or(base.Model, in.Model), Parent: base.ID(), Message: in.Message}
+	v.Prompt.Inputs = in.Inputs
+	if in.From != "" {
+		v.Prompt, v.Task = base.Prompt, base.Task
+		if _, _, calibrated := base.Prompt.FittedOn(); calibrated && in.Text != base.Prompt.Text {
+			v.Prompt, warnings = base.Prompt.Uncalibrated(), []string{"the calibration was fitted on the old text, and is left out"}
+		}
+	} else if len(base.Prompt.Labels)+len(base.Prompt.Fields)+base.Examples() > 0 {
+		warnings = []string{fmt.Sprintf(`the new version is the text alone: "from": %q would keep that version's labels, fields and examples`, base.ID().Ref())}
+	}
+	v.Prompt.Text = in.Text
+	return v, warnings, nil
+}
