@@ -25,7 +25,7 @@ func runFile(t testing.TB, run runlog.Tuning) string {
 var tags = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`)
 
 // wantText checks that a reader of the page would see each phrase.
-func wantText(t *testing.T, page string, phrases ...string) {
+func wantText(t testing.TB, page string, phrases ...string) {
 	t.Helper()
 	text := strings.Join(strings.Fields(html.UnescapeString(tags.ReplaceAllString(page, " "))), " ")
 	for _, phrase := range phrases {
