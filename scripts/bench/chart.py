@@ -37,7 +37,7 @@ def draw(cells: Sequence[Cell], path: Path) -> None:
 def draw_panel(
     panel: Any, methods: Sequence[Sequence[Cell]], spent: Callable[[Cost], float | None], colours: dict[str, str]
 ) -> None:
-    """Draws a line for each run: a dot for each tested step, and a bar where its search ended."""
+    """Draws a line for each run: a dot for each tested step, and a square where its search ended."""
     drawn = False
     for seeds in methods:
         title = seeds[0].key.title
@@ -49,7 +49,7 @@ def draw_panel(
                 steps = [(x, p.score) for p in outcome.points if p.score is not None and (x := spent(p.cost))]
                 xs, ys = zip(*steps, (end, outcome.score), strict=True)
                 panel.step(xs, ys, "o-", where="post", markersize=4, markevery=slice(-1), **style)
-                panel.plot(end, outcome.score, "|", markersize=10, color=colours[title])
+                panel.plot(end, outcome.score, "s", markersize=7, color=colours[title])
                 drawn = True
     no_model = [item for seeds in methods for cell in seeds for item in cell.outcome.no_model.items()]
     if no_model:

@@ -36,6 +36,7 @@ def section(cells: Sequence[Cell]) -> str:
         parts += [f"### {name} on {model}", set_table(methods), *remarks(methods)]
     if cells:
         parts += ["### Score against time", f"![Test score against tuning time and calls, for each set]({CHART})"]
+        parts += ["A dot is a kept step that was tested, and a square is the end of a search."]
         parts += ["### Conditions", conditions(cells)]
     return "\n\n".join(parts)
 

@@ -11,6 +11,7 @@ LARGER_MODEL = "smollm2:1.7b"
 FOUR = ("sms-spam", "review-sentiment", "banking77-8", "snips-intents")
 SKEWED = "sms-spam.rare-spam"
 KNOWN = (*FOUR, "banking77-full", "snips-restaurant", "disfl-qa")
+TIME_TO_PASS = 1 / 5
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,10 @@ def time_to_pass(board: Board) -> Figure:
         if (peer := best(timed_peers(board, name, PEERS)))
         for cell in board.runs(name, "default")
     )
-    return replace(figure, note="at most: earlier steps were not tested" if untested else "")
+    if not untested or figure.value is None:
+        return figure
+    lacks = [] if figure.value <= TIME_TO_PASS else ["`--curve`"]
+    return Figure(figure.value, [*figure.lacks, *lacks], "at most: earlier steps were not tested")
 
 
 def calibration_error(board: Board) -> Figure:
@@ -154,7 +158,7 @@ def targets(cells: Sequence[Cell]) -> list[Target]:
         Target("snips-restaurant, field accuracy", "score", 0.78, score(board, ["snips-restaurant"], "default")),
         Target("disfl-qa, token F1", "score", 0.83, score(board, ["disfl-qa"], "default")),
         Target("Calibration error, worst of the four sets", "score", 0.08, calibration_error(board), at_most=True),
-        Target("Time to pass the best peer, over its tuning time", "ratio", 1 / 5, time_to_pass(board), at_most=True),
+        Target("Time to pass the best peer, over its own", "ratio", TIME_TO_PASS, time_to_pass(board), at_most=True),
         Target("The whole search's time, over GEPA's", "ratio", 1, search, at_most=True),
         Target("Time per row, over tuned MIPROv2's", "ratio", 1 / 3, row, at_most=True),
         Target("Gain over the start on other sets", "points", 0.25, gain(board, others, ("default", ""), "start")),

@@ -75,8 +75,9 @@ class TargetsTest(unittest.TestCase):
 
     def test_untested_steps_make_the_time_to_pass_a_bound(self) -> None:
         ours = cell(FOUR[0], "default", 0.9, cost(100), steps=((10.0, None),))
-        value, _, notes = row([*peers(FOUR[0]), ours], "Time to pass")
-        self.assertEqual((value, notes[:7]), ("0.50", "at most"))
+        saved = peers(*FOUR) + [replace(ours, key=replace(ours.key, set=name)) for name in FOUR]
+        value, status, notes = row(saved, "Time to pass")
+        self.assertEqual((value, status, notes[:7]), ("0.50", "not yet measured; **behind** so far", "at most"))
         self.assertEqual([is_done(ours, curve, retime=False) for curve in (0, 1)], [True, False])
 
     def test_one_set_that_is_never_passed_misses(self) -> None:
