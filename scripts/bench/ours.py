@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,7 @@ from . import BenchError
 from .cells import Outcome
 from .cost import Cost, total
 from .job import Job
+from .proxy import CHAT, listen
 
 NAME = "bench"
 METHOD_FLAGS = {
@@ -75,28 +76,23 @@ def _folder(program: Program, job: Job) -> Iterator[Folder]:
 
 
 def starting_request(program: Program, job: Job) -> dict[str, Any]:
-    """Returns a request of the prompt that prompttune writes from the task."""
-    labels = job.data.labels
-    return {
-        "model": job.key.model,
-        "messages": [
-            {"role": "system", "content": "Classify the text.\n\nAnswer with one of these labels: " + ", ".join(labels)}
-        ],
-        "stream": False,
-        "think": False,
-        "truncate": False,
-        "shift": False,
-        "format": {"type": "string", "enum": labels},
-        "options": {
-            "temperature": 0,
-            "seed": 0,
-            "num_ctx": 4096,
-            "num_predict": 8 + max(map(len, labels)),
-            "repeat_penalty": 1,
-            "presence_penalty": 0,
-            "frequency_penalty": 0,
-        },
-    }
+    """Returns the first request that tune makes. It is refused, so it costs nothing."""
+    requests = []
+
+    def refuse_chat(path: str, body: bytes | None) -> tuple[int, bytes]:
+        if path != CHAT or body is None:
+            return job.proxy.handle(path, body)
+        requests.append(json.loads(body))
+        return 400, b'{"error": "the benchmark only wanted to see this request"}'
+
+    with listen(refuse_chat) as server, _folder(program, replace(job, server=server)) as folder:
+        try:
+            folder.tune("start", flags="")
+        except BenchError:
+            if not requests:
+                raise
+    request: dict[str, Any] = requests[0]
+    return request
 
 
 def run(program: Program, job: Job, start: dict[str, Any]) -> Outcome:

@@ -39,7 +39,6 @@ class Proxy:
         retime: bool = False,
     ) -> None:
         self.calls: list[Call] = []
-        self.last_request: dict[str, Any] = {}
         self.failure = ""
         """The last fault of the server. A peer may have taken it for a wrong answer."""
         self.waited = 0.0
@@ -71,7 +70,6 @@ class Proxy:
             return 502, json.dumps({"error": self.failure}).encode()
 
     def _chat(self, request: dict[str, Any]) -> Reply:
-        self.last_request = request
         model = request["model"]
         if model not in self._digests:
             self._digests[model] = self._upstream.digest(model)
