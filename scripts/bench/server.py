@@ -10,6 +10,7 @@ from typing import Any
 from . import BenchError
 
 TIMEOUT_SECONDS = 900
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # ignores HTTP_PROXY
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,8 @@ class Server:
     def send(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         """Posts body, or gets the path if there is none. Returns the status and the reply."""
         request = urllib.request.Request(self.url + path, body, {"Content-Type": "application/json"})
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with direct.open(request, timeout=TIMEOUT_SECONDS) as reply:
+            with DIRECT.open(request, timeout=TIMEOUT_SECONDS) as reply:
                 return reply.status, reply.read()
         except urllib.error.HTTPError as refusal:
             with refusal:
