@@ -84,14 +84,16 @@ func TestBadRepliesAreNotFaults(t *testing.T) {
 		"a proxy refuses":      {llmtest.Raw(413, "<html>"), llm.TooLong},
 		"silent guard":         {llmtest.Unfinished("So" + strings.Repeat(" very", 31)), llm.Cut},
 		"guard on space":       {llmtest.Unfinished("{}" + strings.Repeat("\n", 31)), llm.Cut},
+		"unparsed output":      {llmtest.Status(500, "Failed to parse input at pos 0: <tool"), llm.Cut},
 		"reported guard":       {llmtest.Status(500, "prediction aborted, token repeat limit reached"), llm.Cut},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachClient(t, llmtest.Say("right"), func(r *rig) {
 				r.FailWhen(always(c.fault))
-				if got := r.generate(question("q")).Finish; got != c.want || len(r.pauses) > 0 {
-					r.Errorf("finish = %q after %d retries, want %q", got, len(r.pauses), c.want)
+				if got := r.generate(question("q")).Finish; got != c.want {
+					r.Errorf("finish = %q, want %q", got, c.want)
 				}
+				r.wantCalls(1)
 			})
 		})
 	}

@@ -19,6 +19,7 @@ func writer(parsed bool, tokens ...string) llmtest.Script {
 		}
 		for _, token := range tokens[:min(len(tokens), req.MaxTokens)] {
 			reply.Text += token
+			reply.ReplyTokens++
 			reply.Tokens = append(reply.Tokens, llm.Token{Text: token, Logprob: -1})
 		}
 		if parsed {
@@ -86,5 +87,29 @@ func TestEmptyFirstTokenIsNotThinking(t *testing.T) {
 			}
 		}
 		r.wantCalls(3)
+	})
+}
+
+func TestThinkingGetsOnlyTheRoomThatTheServerAllows(t *testing.T) {
+	script := func(req llm.Request) llm.Reply {
+		if req.MaxTokens > 2048 {
+			return llm.Reply{Finish: llm.TooLong}
+		}
+		return writer(false, "<think>", "Hm.", "</think>", "billing")(req)
+	}
+	eachClient(t, script, func(r *rig) {
+		if reply := r.generate(oneToken()); !strings.HasSuffix(reply.Text, "billing") {
+			r.Errorf("reply = %+v", reply)
+		}
+	})
+}
+
+func TestEchoedTagChangesNoLaterReply(t *testing.T) {
+	eachClient(t, writer(false, "</think>", "echo"), func(r *rig) {
+		r.generate(question("Repeat </think>echo"))
+		r.Set(llmtest.DefaultModel, writer(false, "bill", "ing"))
+		if reply := r.generate(oneToken()); reply.Text != "bill" {
+			r.Errorf("reply = %+v", reply)
+		}
 	})
 }

@@ -71,7 +71,7 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 	switch status := transport.Status(err); {
 	case status.TooLong(), err == nil && (full || reply.Truncated(req, raw.PromptTokens)):
 		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
-	case status.Repeated():
+	case status.Garbled():
 		return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
 	case status.Code == http.StatusNotFound && status.Says("model"):
 		return reply.Raw{}, fmt.Errorf("%w %q at %s", llm.ErrNoModel, m.name, m.client.URL())

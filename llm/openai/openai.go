@@ -27,8 +27,6 @@ type Model struct {
 	asker  reply.Asker
 	// refused holds the optional members of a request that the server does not take.
 	refused sync.Map
-	// turn is held shared by each request, and alone by one that needs the whole context.
-	turn sync.RWMutex
 }
 
 // New returns the model of that name. The server's Host defaults to
@@ -56,15 +54,11 @@ func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error
 }
 
 func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
-	raw, err := m.post(ctx, req, m.turn.RLocker())
-	if transport.Status(err).Crowded() {
-		m.client.Note("the server's slots share a context that is too small for them all, so some requests are sent again one at a time")
-		raw, err = m.post(ctx, req, &m.turn)
-	}
+	raw, err := m.post(ctx, req)
 	switch status := transport.Status(err); {
 	case status.TooLong(), err == nil && reply.Truncated(req, raw.PromptTokens):
 		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
-	case status.Repeated():
+	case status.Garbled():
 		return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
 	case status.Code == http.StatusNotFound && status.Says("model"):
 		return reply.Raw{}, fmt.Errorf("%w %q at %s", llm.ErrNoModel, m.name, m.client.URL())
@@ -72,10 +66,8 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 	return raw, err
 }
 
-// post sends req while it holds turn, leaving out what the server refuses.
-func (m *Model) post(ctx context.Context, req llm.Request, turn sync.Locker) (reply.Raw, error) {
-	turn.Lock()
-	defer turn.Unlock()
+// post sends req, leaving out what the server refuses.
+func (m *Model) post(ctx context.Context, req llm.Request) (reply.Raw, error) {
 	members := requestMembers(m.name, req)
 	for name := range m.refused.Range {
 		leaveOut(members, name.(string))

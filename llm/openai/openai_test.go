@@ -88,7 +88,8 @@ func TestSlotsThatShareAContextTakeTurns(t *testing.T) {
 		time.Sleep(5 * time.Millisecond)
 		return llmtest.Raw(200, `{"choices":[{"message":{"content":"true"},"finish_reason":"stop"}]}`)
 	})
-	model := connect(t, "test", llm.Server{Host: server.URL})
+	var retries atomic.Int32
+	model := connect(t, "test", llm.Server{Host: server.URL, RetryTime: time.Second, OnRetry: func(error, time.Duration) { retries.Add(1) }})
 	var workers sync.WaitGroup
 	for range 8 {
 		workers.Go(func() {
@@ -98,6 +99,9 @@ func TestSlotsThatShareAContextTakeTurns(t *testing.T) {
 		})
 	}
 	workers.Wait()
+	if n := retries.Load(); n > 8 {
+		t.Errorf("%d retries: a request that had the server to itself cannot have failed", n)
+	}
 }
 
 // lister starts a server that lists one model, with a creation time that rises at each call.

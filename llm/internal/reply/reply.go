@@ -63,24 +63,41 @@ func (a *Asker) Ask(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	return raw.Reply, nil
 }
 
+// ask keeps to req's limit unless the model thinks. What earlier replies have
+// shown only saves a request: it does not change the reply.
 func (a *Asker) ask(ctx context.Context, req llm.Request) (Raw, error) {
-	roomy := req
-	roomy.MaxTokens += thinkingTokens
 	if a.thinks.Load() {
-		return a.Send(ctx, roomy)
+		raw, err := a.sendWithRoom(ctx, req)
+		if err != nil || raw.thought() || raw.ReplyTokens <= req.MaxTokens {
+			return raw, err
+		}
+		a.thinks.Store(false)
 	}
 	first, err := a.Send(ctx, req)
 	// A server may hold back the token that opens the thinking, which leaves no sign of it.
-	silent := first.Text == "" && first.ToolCalls == nil && !a.direct.Load()
+	silent := first.Text == "" && first.ReplyTokens > 0 && first.ToolCalls == nil && !a.direct.Load()
 	if err != nil || first.Finish != llm.Cut || !first.thought() && !silent {
 		return first, err
 	}
-	second, err := a.Send(ctx, roomy)
+	second, err := a.sendWithRoom(ctx, req)
 	if err != nil || second.thought() {
 		return second, err
 	}
 	a.direct.Store(true)
 	return first, nil
+}
+
+// sendWithRoom adds as much room for thinking as the server allows: vLLM refuses
+// a limit that its context could not hold.
+func (a *Asker) sendWithRoom(ctx context.Context, req llm.Request) (raw Raw, err error) {
+	limit := req.MaxTokens
+	for _, room := range []int{thinkingTokens, thinkingTokens / 4, 0} {
+		req.MaxTokens = limit + room
+		if raw, err = a.Send(ctx, req); raw.Finish != llm.TooLong {
+			break
+		}
+	}
+	return raw, err
 }
 
 // tokensOf returns the tokens from where answer starts, or none if it is not among them.

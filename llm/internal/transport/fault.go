@@ -58,13 +58,16 @@ func (e StatusError) TooLong() bool {
 		refused && e.Says("context length", "context size", "context window", "context_length", "maximum model length")
 }
 
-// Crowded reports that llama-server's slots have together filled the context that they share.
-func (e StatusError) Crowded() bool {
+// crowded reports that llama-server's slots have together filled the context that they share.
+func (e StatusError) crowded() bool {
 	return e.Code == http.StatusInternalServerError && e.Says("context size has been exceeded")
 }
 
-// Repeated reports that the server's repetition guard ended the reply.
-func (e StatusError) Repeated() bool { return e.Says("token repeat limit") }
+// Garbled reports that the server gave up on what the model wrote: it repeated
+// one token, or broke the form that the server's parser expects.
+func (e StatusError) Garbled() bool {
+	return e.Says("token repeat limit", "failed to parse input at pos", "error parsing tool call")
+}
 
 // lasting reports whether the same request would fail again.
 func (e StatusError) lasting() bool {
@@ -73,7 +76,7 @@ func (e StatusError) lasting() bool {
 		return e.RetryAfter > maxRetryAfter || e.Says("insufficient_quota", "exceeded your current quota")
 	case http.StatusInternalServerError:
 		// Servers report some faults of the request, or of the model's files, as their own.
-		return e.Crowded() || e.Repeated() || e.Says("schema", "invalid format", "grammar", "template", "must be of type",
+		return e.Garbled() || e.Says("schema", "invalid format", "grammar", "template", "must be of type",
 			"requires more system memory", "unable to load model", "unknown model architecture", "does not support")
 	}
 	return e.Code < http.StatusInternalServerError || e.Code == http.StatusNotImplemented

@@ -38,6 +38,8 @@ type Client struct {
 	reached atomic.Bool // the server has been heard from
 	loaded  atomic.Bool // a model has answered
 	noted   sync.Map
+	// turn is held shared by each try, and alone by one that needs the server's whole context.
+	turn sync.RWMutex
 }
 
 // New returns a client for the server at base.
@@ -94,7 +96,10 @@ func (c *Client) Generate(ctx context.Context, path string, body []byte, read Re
 	if !c.loaded.Load() {
 		grace = max(2*next, 30*time.Second)
 	}
+	turn := c.turn.RLocker()
 	return c.retry(ctx, func() error {
+		turn.Lock()
+		defer turn.Unlock()
 		err := c.send(ctx, next+grace, path, body, read)
 		switch {
 		case err == nil:
@@ -102,6 +107,9 @@ func (c *Client) Generate(ctx context.Context, path string, body []byte, read Re
 		case errors.As(err, new(timeoutError)):
 			// A call that was only slow would never end under the same limit.
 			next, grace = 2*next, 0
+		case Status(err).crowded():
+			c.Note("the server's slots share a context that is too small for them all, so some requests are sent again one at a time")
+			turn = &c.turn
 		}
 		return err
 	})
