@@ -44,7 +44,7 @@ type Step struct {
 	Role Role `json:"role"`
 	// Round counts from 1, and Draft from 1 within the round. A person's step has no Draft.
 	Round int `json:"round"`
-	Draft int `json:"draft,omitempty"`
+	Draft int `json:"draft_number,omitempty"`
 	// Text is the draft, the tool's result or error, or the person's feedback.
 	Text string `json:"text,omitempty"`
 	// Calls holds the tool calls that the generator asks for in place of a draft,
