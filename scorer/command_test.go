@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -98,6 +99,22 @@ func TestCommandThatHangs(t *testing.T) {
 	defer cancel()
 	if _, err := start(t, time.Hour).Score(ctx, hang); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheManualsCommand(t *testing.T) {
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		t.Skip("needs python3")
+	}
+	_, program, _ := strings.Cut(string(must(os.ReadFile("../docs/judges.md"))), "```python")
+	program, _, _ = strings.Cut(program, "```")
+	c := must(scorer.StartCommand([]string{python, "-c", program}, scorer.CommandOptions{}))
+	defer c.Close()
+	for output, want := range map[string]scorer.Result{"Why?": {Score: 1}, "No.": {Feedback: "Ask a question."}} {
+		if got, err := c.Score(t.Context(), scorer.Case{Output: output}); got != want {
+			t.Errorf("%q gave %+v, %v", output, got, err)
+		}
 	}
 }
 

@@ -22,6 +22,9 @@ func (a *app) resumeRefine(cmd *cobra.Command, log *runlog.Log, run runlog.Run, 
 	}
 	answer := refine.Answer{Feedback: o.feedback, Accept: o.accept}
 	answered := answer != refine.Answer{}
+	if n := len(s.Answers); n > 0 && s.Answers[n-1].Feedback == o.feedback && (run.State == runlog.Failed || run.State == runlog.Interrupted) {
+		answered = false // the same command again, after it was cut short
+	}
 	switch {
 	case cmd.Flags().Changed("max-time"):
 		return usagef("run %s is one of refine, which has no --max-time", run.ID)
@@ -49,13 +52,14 @@ func (a *app) resumeRefine(cmd *cobra.Command, log *runlog.Log, run runlog.Run, 
 	if r.session, err = log.Resume(ctx, run.ID); err != nil {
 		return err
 	}
-	if !r.session.Run.UpdatedAt.Equal(run.UpdatedAt) {
+	if !r.session.Run.UpdatedAt.Equal(run.UpdatedAt) { // another resume came between, so s is stale
 		return cmp.Or(r.session.End(ctx, r.session.Run.State, nil), fmt.Errorf("run %s: %w", run.ID, runlog.ErrBusy))
 	}
-	r.replayed = len(last.Steps)
-	if err := r.save(ctx, answered, r.replayed); err != nil {
+	if err := r.save(ctx, answered, len(last.Steps)); err != nil {
 		return err
 	}
+	// The last round is shown again, for what follows to make sense.
+	r.replayed = slices.IndexFunc(last.Steps, func(step refine.Step) bool { return step.Round >= last.Iterations })
 	return r.run(ctx)
 }
 

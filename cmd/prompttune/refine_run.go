@@ -32,7 +32,7 @@ type refinement struct {
 	tools            []refine.Tool
 	opened           []io.Closer
 
-	replayed int // steps that an earlier process has shown
+	replayed int // steps that are not shown again
 	steps    int
 	asked    int
 }
@@ -158,6 +158,7 @@ func (r *refinement) run(ctx context.Context) error {
 	settings.OnStep = func(step refine.Step) error {
 		if r.steps++; r.steps > r.replayed {
 			printer.RefineStep(step, r.stored.Drafts > 1)
+			r.warnOfDoubt(step.Critique)
 		}
 		return nil
 	}
@@ -167,6 +168,13 @@ func (r *refinement) run(ctx context.Context) error {
 		return errors.Join(cause, err)
 	}
 	return r.reportRefine(out, cause)
+}
+
+// warnOfDoubt points out a model that accepts a draft which it scores low, as small ones do.
+func (r *refinement) warnOfDoubt(c *refine.Critique) {
+	if r.scoring == nil && c != nil && c.Accepted && c.Score > 0 && c.Score < 0.5 {
+		r.warnf("the critic accepts a draft that it scores low, so do not rely on it: use a larger --judge-model, or a --scorer")
+	}
 }
 
 func (r *refinement) state(ctx context.Context, result refine.Result, cause error) runlog.State {

@@ -38,7 +38,7 @@ type Critique struct {
 	// NeedsInput reports that Feedback is a question for a person. It is ignored beside Accepted.
 	NeedsInput bool `json:"needs_input"`
 	// Score, from 0 to 1, ranks the drafts of a round.
-	Score float64 `json:"score"`
+	Score float64 `json:"score,omitempty"`
 	// Unusable reports that no critique could be had. The draft is not accepted.
 	Unusable bool `json:"unusable,omitempty"`
 }
@@ -108,6 +108,7 @@ func (c ModelCritic) Critique(ctx context.Context, r Review) (Critique, error) {
 		if critique, ok := parseCritique(reply.Text); ok {
 			return critique, nil
 		}
+		req.MaxTokens = draftTokens // some models cannot be kept from thinking first
 		req.Messages = slices.Concat(req.Messages, []llm.Message{
 			{Role: llm.RoleAssistant, Content: cmp.Or(template.Defuse(replytext.Answer(reply.Text)), "...")},
 			{Role: llm.RoleUser, Content: strings.TrimSpace(againPrompt)},

@@ -216,6 +216,16 @@ func TestAPersonInTheLoop(t *testing.T) {
 	critic.saw(t, 4, "- HINT1\n- HINT2")
 }
 
+func FuzzCritique(f *testing.F) {
+	f.Add(`So: {"accepted": "yes", "score": 7.5, "feedback": ["a"]}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		c, err := refine.ModelCritic{Model: says(reply)}.Critique(t.Context(), refine.Review{Draft: "a"})
+		if err != nil || c.Accepted && (c.NeedsInput || c.Unusable) || !(c.Score >= 0 && c.Score <= 1) {
+			t.Errorf("got %+v, %v", c, err)
+		}
+	})
+}
+
 func TestErrorsKeepTheDraft(t *testing.T) {
 	down := errors.New("down")
 	for want, second := range map[error]any{down: down, refine.ErrSettings: llm.Reply{Finish: llm.TooLong}} {
