@@ -1,0 +1,236 @@
+package tuner_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/internal/words"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/scorer"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+func TestCalibrationMendsABiasedModel(t *testing.T) {
+	rows := colourRows(1200)
+	split := dataset.Split{Learn: rows[:102], Validation: rows[102:204], Test: rows[204:]}
+	result := tune(t, tuner.Multiclass(colours), biased(2), split, tuner.Settings{Model: llm.Info{Name: "m", Digest: "abc"}})
+	// With a lead of two standard deviations, the best possible accuracy is .866.
+	if result.Baseline.Score > 0.34 || result.Best.Score < 0.82 || result.Verdict != tuner.Better {
+		t.Errorf("%.3f to %.3f, %s: %s", result.Baseline.Score, result.Best.Score, result.Verdict, history(result))
+	}
+	if e, ok := result.Best.Metrics["calibration_error"]; !ok || e > 0.06 {
+		t.Errorf("calibration error = %v", e)
+	}
+	if _, digest, _ := result.Prompt.FittedOn(); digest != "abc" || !strings.HasSuffix(history(result), "refit+") {
+		t.Errorf("digest %q after %s", digest, history(result))
+	}
+	if result.NoModel["words alone"] != 1 || result.NoModel["commonest label"] > 0.34 {
+		t.Errorf("no-model scores = %v", result.NoModel)
+	}
+}
+
+func TestCalibrationIsNotScoredOnItsOwnRows(t *testing.T) {
+	// Each row has tokens of its own and labels are random, so only a fit that has seen a row can be right on it.
+	rows := colourRows(270)
+	for i := range rows {
+		rows[i] = row(i+2, fmt.Sprintf("item%d", i), colours[i%3])
+	}
+	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(rows), tuner.Settings{Blend: true, MaxIterations: 2})
+	if step := result.Steps[1]; step.Move != "calibrate" || step.Score > 0.48 {
+		t.Errorf("%s scored %.2f on noise", step.Move, step.Score)
+	}
+}
+
+func TestBlendWeighsTheWords(t *testing.T) {
+	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(colourRows(120)), tuner.Settings{Blend: true})
+	if result.Best.Score != 1 {
+		t.Errorf("score %.2f: %s", result.Best.Score, history(result))
+	}
+}
+
+func TestSkewedLabelsAreTunedForMacroF1(t *testing.T) {
+	var rows []dataset.Row
+	for i := range 1500 {
+		label := map[bool]string{true: "blue", false: "red"}[i%10 == 0]
+		rows = append(rows, row(i+2, fmt.Sprintf("item%d %s", i, cues[label]), label))
+	}
+	split := dataset.Split{Learn: rows[:150], Validation: rows[150:300], Test: rows[300:]}
+	task := tuner.Classification([]string{"red", "blue"}, "blue")
+	result := tune(t, task, biased(2), split, tuner.Settings{MaxIterations: 2})
+	if result.Metric != "macro_f1" || result.Best.Score < 0.85 {
+		t.Errorf("%s = %.3f", result.Metric, result.Best.Score)
+	}
+	recall := func(metric string) float64 {
+		return tune(t, task, biased(1), split, tuner.Settings{MaxIterations: 2, Metric: metric}).Best.Metrics["recall"]
+	}
+	if forRecall, forF1 := recall("recall"), recall("f1"); forRecall < forF1+0.1 {
+		t.Errorf("recall is %.2f when tuned for, and %.2f when not", forRecall, forF1)
+	}
+}
+
+func TestFewRowsAreStillScoredFairly(t *testing.T) {
+	model := biased(4)
+	result := tune(t, tuner.Multiclass(colours), model, dataset.Split{Learn: colourRows(18)}, tuner.Settings{})
+	if result.Best.Score < 0.85 || result.Verdict != tuner.Unmeasured || result.Best.Rows != 18 {
+		t.Errorf("%.2f on %d rows, %s: %s", result.Best.Score, result.Best.Rows, result.Verdict, history(result))
+	}
+	assertNoRowIsItsOwnExample(t, model)
+}
+
+func TestAServerWithNoLogprobsCostsOneCall(t *testing.T) {
+	model := saying(func(req llm.Request) string {
+		return map[bool]string{true: colourOf(last(req)), false: "red"}[len(req.Messages) > 2]
+	})
+	result := tune(t, tuner.Multiclass(colours), model, thirds(colourRows(120)), tuner.Settings{})
+	asked := len(slices.DeleteFunc(model.requests, func(req llm.Request) bool { return req.TopLogprobs == 0 }))
+	if history(result) != "baseline+ calibrate- examples+" || asked != 1 || len(result.Notes) != 1 {
+		t.Errorf("%s, %d calls for log probabilities, notes %q", history(result), asked, result.Notes)
+	}
+	for _, label := range colours {
+		if !slices.ContainsFunc(result.Prompt.Examples, func(e prompt.Example) bool { return e.Answer == label }) {
+			t.Errorf("no example of %s", label)
+		}
+	}
+}
+
+func TestPlainAndShotsLimitThePrompt(t *testing.T) {
+	for _, shots := range []int{-1, 4} {
+		model := biased(3)
+		tune(t, tuner.Multiclass(colours), model, thirds(colourRows(120)), tuner.Settings{Plain: shots > 0, Shots: shots})
+		for _, req := range model.requests {
+			if len(req.Messages) > 2+2*max(shots, 0) || shots > 0 && req.TopLogprobs > 0 {
+				t.Fatalf("shots %d: a request has %d messages and %d log probabilities", shots, len(req.Messages), req.TopLogprobs)
+			}
+		}
+	}
+}
+
+func TestExamplesFitTheContextAndLongRowsAreNamed(t *testing.T) {
+	rows := colourRows(120)
+	for i := range rows {
+		rows[i].Input["content"] += strings.Repeat(fmt.Sprintf(" pad%d", i), 10)
+	}
+	rows[50].Input["content"] += strings.Repeat(" long", 900)
+	healthy, refused := biased(3), map[string]bool{}
+	model := &recorder{answer: func(req llm.Request) llm.Reply {
+		if words.Tokens(whole(req))+req.MaxTokens > 512 {
+			refused[last(req)] = true
+			return llm.Reply{Finish: llm.TooLong}
+		}
+		return healthy.answer(req)
+	}}
+	result := tune(t, tuner.Multiclass(colours), model, thirds(rows), tuner.Settings{Model: llm.Info{ContextSize: 512}})
+	if len(refused) != 1 || len(result.Prompt.Examples) == 0 || !strings.Contains(strings.Join(result.Notes, " "), "(line 52)") {
+		t.Errorf("%d rows refused, %d examples, notes %q", len(refused), len(result.Prompt.Examples), result.Notes)
+	}
+}
+
+func TestRetrievalServesManyLabels(t *testing.T) {
+	var labels []string
+	var rows []dataset.Row
+	for i := range 40 {
+		labels = append(labels, fmt.Sprintf("%c%c", 'a'+i/8, 'k'+i%8))
+	}
+	for i := range 240 {
+		rows = append(rows, row(i+2, fmt.Sprintf("%d %s", i, strings.Repeat(labels[i%40], 3)), labels[i%40]))
+	}
+	copier := saying(func(req llm.Request) string { return req.Messages[len(req.Messages)-2].Content })
+	result := tune(t, tuner.Multiclass(labels), copier, thirds(rows), tuner.Settings{})
+	if result.Best.Score < 0.95 || result.Prompt.Retrieval == nil || len(enumOf(copier.requests[len(copier.requests)-1])) > 6 {
+		t.Errorf("%.2f: %s", result.Best.Score, history(result))
+	}
+	assertNoRowIsItsOwnExample(t, copier)
+}
+
+func TestShortenDropsWhatGainsNothing(t *testing.T) {
+	model := saying(func(req llm.Request) string {
+		if len(req.Messages) > 8 && colourOf(last(req)) == "green" {
+			return "green"
+		}
+		return "red"
+	})
+	result := tune(t, tuner.Multiclass(colours), model, thirds(colourRows(120)), tuner.Settings{Plain: true})
+	if !strings.HasSuffix(history(result), "shorten+ shorten+") || len(result.Prompt.Examples) != 4 {
+		t.Errorf("%d examples after %s", len(result.Prompt.Examples), history(result))
+	}
+}
+
+func TestDescribePutsPiecesIntoThePrompt(t *testing.T) {
+	mutator := saying(func(req llm.Request) string { return "Sure!\nThings like " + cues[colourOf(last(req))] + ". And more." })
+	result := tune(t, tuner.Multiclass(colours), obedient(), thirds(colourRows(120)), tuner.Settings{Plain: true, Shots: -1, Mutator: mutator})
+	if history(result) != "baseline+ describe+" || result.Prompt.Labels[2] != (prompt.Label{Name: "blue", Description: "Things like ocean."}) {
+		t.Errorf("%s: %+v", history(result), result.Prompt.Labels)
+	}
+}
+
+func TestExtractionAsksPerFieldAndLearnsWhatIsAbsent(t *testing.T) {
+	var rows []dataset.Row
+	for i := range 150 {
+		want := map[string]string{"size": []string{"small", "large"}[i%2], "town": ""}
+		text := fmt.Sprintf("order%d %s", i, want["size"])
+		if i%3 > 0 {
+			want["town"] = fmt.Sprintf("Town%d", i)
+			text += " to " + want["town"]
+		}
+		rows = append(rows, dataset.Row{Line: i + 2, Input: map[string]string{"content": text}, Want: want})
+	}
+	// This model takes the last value allowed, and shows only in its probabilities that it would rather say null.
+	model := &recorder{answer: func(req llm.Request) llm.Reply {
+		allowed := slices.DeleteFunc(enumOf(req), func(v any) bool { return v == nil })
+		if len(allowed) == 0 {
+			return llm.Reply{Text: `{"size": "huge", "town": "Paris"}`}
+		}
+		null := map[bool]float64{true: -6, false: -2}[strings.Contains(last(req), "Town")]
+		top := []llm.Token{{Text: `"`, Logprob: -0.2}, {Text: "null", Logprob: null}, {Text: "a", Logprob: -9}}
+		return llm.Reply{Text: value.JSON(allowed[len(allowed)-1]), Tokens: []llm.Token{{Text: `"`, Top: top}}}
+	}}
+	result := tune(t, tuner.Extraction([]string{"size", "town"}), model, thirds(rows), tuner.Settings{})
+	if result.Metric != "field_accuracy" || result.Best.Score != 1 || history(result) != "baseline+ per-field+ refit+" {
+		t.Fatalf("%s %.2f: %s", result.Metric, result.Best.Score, history(result))
+	}
+	size, town := result.Prompt.Fields[0], result.Prompt.Fields[1]
+	if !slices.Equal(size.Choices, []string{"large", "small"}) || size.Presence != nil || town.Choices != nil || town.Span == 0 || town.Presence == nil {
+		t.Errorf("size %+v, town %+v", size, town)
+	}
+}
+
+func TestGuardKeepsTheInputWhereAnEditStrays(t *testing.T) {
+	var rows []dataset.Row
+	for i := range 120 {
+		rows = append(rows, row(i+2, fmt.Sprintf("um bring box%d to dock%d", i, i), fmt.Sprintf("bring box%d to dock%d", i, i)))
+	}
+	model := saying(func(req llm.Request) string {
+		if chance(last(req)).IntN(3) == 0 {
+			return "I am sorry."
+		}
+		return strings.TrimPrefix(last(req), "um ")
+	})
+	result := tune(t, tuner.Judged(scorer.TokenF1(), 0.7), model, thirds(rows), tuner.Settings{})
+	if result.Prompt.MinOverlap != 0.88 || result.Best.Score <= result.NoModel["input copied"] || result.Best.Metrics["pass_rate"] != 1 {
+		t.Errorf("overlap %v, score %.2f against %v: %s", result.Prompt.MinOverlap, result.Best.Score, result.NoModel, history(result))
+	}
+}
+
+func TestTuningAgainFromATunedPrompt(t *testing.T) {
+	split, task := thirds(colourRows(150)), tuner.Multiclass(colours)
+	settings := tuner.Settings{Mutator: inTurn(""), Model: llm.Info{Digest: "old"}, MaxIterations: 2}
+	first := tune(t, task, biased(2), split, settings)
+
+	model := biased(2)
+	again, err := tuner.Tune(t.Context(), task, model, first.Prompt, dataset.Split{Learn: split.Validation, Validation: split.Learn, Test: split.Test}, settings)
+	if err != nil || again.Steps[0].Rows != 50-len(first.Prompt.Examples) || again.Baseline.Score != first.Best.Score {
+		t.Errorf("err %v; baseline on %d rows, test %.2f after %.2f", err, again.Steps[0].Rows, again.Baseline.Score, first.Best.Score)
+	}
+	assertNoRowIsItsOwnExample(t, model)
+
+	settings.Model.Digest = "new"
+	other, err := tuner.Tune(t.Context(), task, biased(2), first.Prompt, split, settings)
+	if err != nil || other.Steps[0].Prompt.Calibration != nil || len(other.Notes) != 1 {
+		t.Errorf("err %v; a calibration was carried to other weights, with notes %q", err, other.Notes)
+	}
+}

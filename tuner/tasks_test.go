@@ -1,0 +1,107 @@
+package tuner_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/scorer"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+func assertEqual(t *testing.T, got, want any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestLabelMetrics(t *testing.T) {
+	list := outcomes("yyyynnnn", "yyn?ynnn")
+	assertEqual(t, tuner.Classification([]string{"y", "n"}, "y").Evaluate(list),
+		tuner.Metrics{"accuracy": 5. / 8, "precision": 2. / 3, "recall": 0.5, "f1": 4. / 7, "macro_f1": (4./7 + 0.75) / 2})
+	assertEqual(t, tuner.Multiclass([]string{"y", "n", "x"}).Evaluate(list), tuner.Metrics{
+		"accuracy": 5. / 8, "macro_f1": (4./7 + 0.75) / 2,
+		"per_class_y_precision": 2. / 3, "per_class_y_recall": 0.5, "per_class_y_f1": 4. / 7,
+		"per_class_n_precision": 0.75, "per_class_n_recall": 0.75, "per_class_n_f1": 0.75,
+		"per_class_x_precision": 0, "per_class_x_recall": 0, "per_class_x_f1": 0,
+	})
+	assertEqual(t, tuner.Confusion([]string{"y", "n"}, list), [][]int{{2, 1, 1}, {1, 3, 0}})
+}
+
+var echo = llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) { return llm.Reply{Text: last(req)}, nil })
+
+func TestExtractionMetrics(t *testing.T) {
+	want := map[string]string{"city": "Oslo", "guests": "2", "note": ""}
+	var rows []dataset.Row
+	for i, reply := range []string{`{"city": " OSLO ", "guests": 2.0}`, `{"city": "Lima", "guests": "2", "note": ""}`, "no idea"} {
+		rows = append(rows, dataset.Row{Line: i + 2, Input: map[string]string{"content": reply}, Want: want})
+	}
+	m, _, err := tuner.Evaluate(t.Context(), tuner.Extraction([]string{"city", "guests", "note"}), echo, prompt.Prompt{Text: "Find."}, rows, tuner.Settings{})
+	if err != nil || m.Unusable != 1 {
+		t.Fatalf("%d unusable, err %v", m.Unusable, err)
+	}
+	// An unusable reply earns nothing, even for a field that is absent.
+	assertEqual(t, m.Metrics, tuner.Metrics{"accuracy": 1. / 3, "field_accuracy": 5. / 9, "field_city_accuracy": 1. / 3, "field_guests_accuracy": 2. / 3, "field_note_accuracy": 2. / 3})
+}
+
+func TestJudgedLeavesOutWhatCannotBeRated(t *testing.T) {
+	rater := scorer.Func(func(_ context.Context, c scorer.Case) (scorer.Result, error) {
+		return scorer.Result{Score: map[string]float64{"good": 0.7, "poor": 0.2, "wild": 8}[c.Output], Unscored: c.Output == "odd"}, nil
+	})
+	evaluate := func(texts string) (tuner.Measure, error) {
+		var rows []dataset.Row
+		for i, text := range strings.Fields(texts) {
+			rows = append(rows, row(i+2, text, ""))
+		}
+		m, _, err := tuner.Evaluate(t.Context(), tuner.Judged(rater, 0.7), echo, prompt.Prompt{}, rows, tuner.Settings{})
+		return m, err
+	}
+	m, err := evaluate("good poor odd")
+	if err != nil || m.Unscored != 1 {
+		t.Fatalf("%d unscored, err %v", m.Unscored, err)
+	}
+	assertEqual(t, m.Metrics, tuner.Metrics{"score": 0.45, "pass_rate": 0.5})
+	for texts, want := range map[string]string{"good odd odd odd": "3 of 4 rows", "good wild": "line 3"} {
+		if _, err := evaluate(texts); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error with %q", texts, err, want)
+		}
+	}
+}
+
+func TestApplyToUnlabelledRowsAndFrame(t *testing.T) {
+	rows := []dataset.Row{row(2, "[007]", "007"), {Line: 3, Input: map[string]string{"content": "NA"}}}
+	list, err := tuner.Multiclass([]string{"007", "NA"}).Apply(t.Context(), tuner.NewRunner(echo, 1), prompt.Prompt{}, rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	assertEqual(t, tuner.Frame(list).Records(), [][]string{
+		{"line", "content", "expected_answer", "answer", "confidence", "score", "problem", "feedback", "reply"},
+		{"2", "[007]", "007", "007", "", "1", "", "", "[007]"},
+		{"3", "NA", "", "NA", "", "", "", "", "NA"},
+	})
+}
+
+func TestRewriteReplies(t *testing.T) {
+	data, err := os.ReadFile("../testdata/replies.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases struct {
+		Rewrite []struct{ Reply, Want string }
+	}
+	if err := json.Unmarshal(data, &cases); err != nil || len(cases.Rewrite) == 0 {
+		t.Fatal("no cases", err)
+	}
+	for _, c := range cases.Rewrite {
+		result := tune(t, tuner.Multiclass(colours), obedient(), dataset.Split{Learn: colourRows(3)}, tuner.Settings{Classic: true, MaxIterations: 2, Mutator: inTurn(c.Reply)})
+		assertEqual(t, result.Steps[1].Prompt.Text, c.Want)
+	}
+}
