@@ -48,8 +48,16 @@ func (p Prompt) parseLabel(text string, cut bool) (label, problem string) {
 	if cut { // prose that stops short may have been on its way to another label
 		return "", problemCut
 	}
-	return onlyLabel(p.labelsIn(text))
+	found := p.labelsIn(text)
+	if match := leadingYesNo.FindStringSubmatch(text); match != nil && len(found) == 0 {
+		if name, ok := p.labelNamed(match[1]); ok {
+			return name, ""
+		}
+	}
+	return onlyLabel(found)
 }
+
+var leadingYesNo = regexp.MustCompile(`^(?i)(yes|no)[,.:!\n]`)
 
 func onlyLabel(found []string) (label, problem string) {
 	slices.Sort(found)
@@ -84,36 +92,36 @@ func (p Prompt) labelNamed(s string) (string, bool) {
 // labelsIn returns the labels that stand as words in prose. Longer names go
 // first and use up their text, so "non-toxic" does not also name "toxic".
 func (p Prompt) labelsIn(text string) []string {
-	type spelling struct{ text, label string }
-	var spellings []spelling
-	for _, label := range p.Labels {
-		spellings = append(spellings, spelling{fold(label.Name), label.Name})
-	}
-	slices.SortStableFunc(spellings, func(a, b spelling) int { return len(b.text) - len(a.text) })
-	text = fold(text)
+	names := p.LabelNames()
+	slices.SortStableFunc(names, func(a, b string) int { return len(b) - len(a) })
+	text = fold(article.ReplaceAllString(text, "$1$2"))
 	var found []string
-	for _, s := range spellings {
-		for from := 0; s.text != ""; {
-			i := strings.Index(text[from:], s.text)
+	for _, label := range names {
+		name := fold(label)
+		for from := 0; name != ""; {
+			i := strings.Index(text[from:], name)
 			if i < 0 {
 				break
 			}
-			start, end := from+i, from+i+len(s.text)
+			start, end := from+i, from+i+len(name)
 			from = start + 1
-			if joined(text[:start], s.text) || joined(s.text, text[end:]) {
+			if joined(text[:start], name) || joined(name, text[end:]) {
 				continue
 			}
 			if !negation.MatchString(text[max(0, start-12):start]) {
-				found = append(found, s.label)
+				found = append(found, label)
 			}
-			text = text[:start] + strings.Repeat("\x00", len(s.text)) + text[end:]
+			text = text[:start] + strings.Repeat("\x00", len(name)) + text[end:]
 		}
 	}
 	return found
 }
 
+// article matches the word "a" in a sentence, which is not a label A.
+var article = regexp.MustCompile(`(\s)a (\pL)`)
+
 // negation ends the text before a label that the reply denies, as in "not spam".
-var negation = regexp.MustCompile(`(\bnot|n't|\bnon)[ -](an? )?$`)
+var negation = regexp.MustCompile(`(\bnot|n't|\bnon)[ -](an )?$`)
 
 // joined reports whether one word runs from the end of a into the start of b.
 func joined(a, b string) bool {

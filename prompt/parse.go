@@ -3,6 +3,7 @@ package prompt
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/replytext"
@@ -74,14 +75,20 @@ const (
 func (p Prompt) parseFields(text string) (map[string]string, string) {
 	problem := "the reply holds no JSON object"
 	for object := range replytext.Objects(text) {
+		if len(object) == 1 && !slices.ContainsFunc(p.Fields, func(f Field) bool { _, ok := member(object, f.Name); return ok }) {
+			for _, inner := range object { // the answer may be wrapped, as in {"result": {...}}
+				if fields, problem := p.parseFields(string(inner)); problem == "" {
+					return fields, ""
+				}
+			}
+		}
 		fields, named := map[string]string{}, false
 		for _, field := range p.Fields {
 			raw, ok := member(object, field.Name)
 			named = named || ok
 			fields[field.Name] = value.FromJSON(raw)
 		}
-		// An empty object says that every field is absent, unless it is a piece of something longer.
-		if named || len(object) == 0 && strings.Count(text, "{") == 1 {
+		if named || len(object) == 0 { // an empty object says that every field is absent
 			return fields, ""
 		}
 		problem = "the reply's JSON has none of the fields"

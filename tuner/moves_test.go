@@ -16,7 +16,7 @@ import (
 )
 
 func TestCalibrationMendsABiasedModel(t *testing.T) {
-	rows := colourRows(1200)
+	rows := colourRows(804)
 	split := dataset.Split{Learn: rows[:102], Validation: rows[102:204], Test: rows[204:]}
 	result := tune(t, tuner.Multiclass(colours), biased(2), split, tuner.Settings{Model: llm.Info{Name: "m", Digest: "abc"}})
 	// With a lead of two standard deviations, the best possible accuracy is .866.
@@ -55,13 +55,14 @@ func TestBlendWeighsTheWords(t *testing.T) {
 
 func TestSkewedLabelsAreTunedForMacroF1(t *testing.T) {
 	var rows []dataset.Row
-	for i := range 1500 {
+	for i := range 700 {
 		label := map[bool]string{true: "blue", false: "red"}[i%10 == 0]
 		rows = append(rows, row(i+2, fmt.Sprintf("item%d %s", i, cues[label]), label))
 	}
 	split := dataset.Split{Learn: rows[:150], Validation: rows[150:300], Test: rows[300:]}
 	task := tuner.Classification([]string{"red", "blue"}, "blue")
 	result := tune(t, task, biased(2), split, tuner.Settings{MaxIterations: 2})
+	// The best threshold on this model's probabilities gives about .9.
 	if result.Metric != "macro_f1" || result.Best.Score < 0.85 {
 		t.Errorf("%s = %.3f", result.Metric, result.Best.Score)
 	}

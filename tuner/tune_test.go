@@ -227,13 +227,13 @@ func TestCustomObjectiveAndRewrite(t *testing.T) {
 
 func TestRewritesAreRepairedOrRefusedUnpaid(t *testing.T) {
 	for reply, want := range map[string]string{
-		"<prompt>Mind it: {text}</prompt>":                   "Mind it: {content}",
-		"<prompt>Mind it.</prompt>":                          "Mind it.\n\n{content}",
-		`<prompt>Like {"a": 1}, not {oops}: {content}</prompt>`: `Like {"a": 1}, not {oops}: {content}`,
-		"<prompt>Use {labels} on {content}</prompt>":         "invents a placeholder",
-		"<prompt>Sort,  not {oops}:\n{content}</prompt>":     "changes nothing",
+		"<prompt>Mind it: {text}</prompt>":                          "Mind it: {content}",
+		"<prompt>Mind it.</prompt>":                                 "Mind it.\n\n{content}",
+		`<prompt>Like {"a": 1}, not {oops}: {content}</prompt>`:     `Like {"a": 1}, not {oops}: {content}`,
+		"<prompt>Use {labels} on {content}</prompt>":                "invents a placeholder",
+		"<prompt>Sort,  not {oops}:\n{content}</prompt>":            "changes nothing",
 		"<prompt>" + strings.Repeat("Be good. ", 200) + "</prompt>": "bloated",
-		"<prompt>Sort the": "holds no prompt",
+		"<prompt>Sort the":                                          "holds no prompt",
 	} {
 		model := obedient()
 		settings := tuner.Settings{Classic: true, MaxIterations: 2, Mutator: inTurn(reply)}

@@ -49,36 +49,45 @@ func fitStack(classes int, samples []Sample, tokens, words [][]float64) stack {
 
 // bestShifts returns the amounts to add to the classes' logits that best serve
 // the objective. The likeliest class serves accuracy; other metrics may want a
-// threshold moved, or rare classes favoured. The smallest shift wins a tie.
+// threshold moved, or rare classes favoured. On few rows the objective is jagged,
+// so each shift is judged together with its neighbours. The smallest wins a tie.
 func bestShifts(classes int, want []int, logits [][]float64, objective func([]int) float64) []float64 {
-	best := make([]float64, classes)
+	const reach, window = 8, 2 // in steps on either side
 	if objective == nil {
-		return best
+		return make([]float64, classes)
 	}
-	rarity := make([]float64, classes)
-	for _, class := range want {
-		rarity[class]++
+	step := []float64{0, 0.3}
+	if classes > 2 {
+		step = make([]float64, classes)
+		for _, class := range want {
+			step[class]++
+		}
+		for class, count := range step {
+			step[class] = -math.Log((count+1)/float64(len(want)+classes)) / reach
+		}
 	}
-	for class, count := range rarity {
-		rarity[class] = -math.Log((count + 1) / float64(len(want)+classes))
-	}
-	steps := []float64{0.25, 0.5, 0.75, 1}
-	if classes == 2 {
-		rarity, steps = []float64{0, 1}, []float64{0.4, -0.4, 0.8, -0.8, 1.2, -1.2, 1.6, -1.6, 2.2, -2.2}
-	}
-	score := func(shifts []float64) float64 {
-		chosen, z := make([]int, len(logits)), make([]float64, classes)
+	scores := map[int]float64{}
+	chosen, z := make([]int, len(logits)), make([]float64, classes)
+	for n := -reach - window; n <= reach+window; n++ {
 		for i := range logits {
-			chosen[i] = floats.MaxIdx(floats.AddTo(z, logits[i], shifts))
+			chosen[i] = floats.MaxIdx(floats.AddScaledTo(z, logits[i], float64(n), step))
 		}
-		return objective(chosen)
+		scores[n] = objective(chosen)
 	}
-	bestScore := score(best)
-	for _, step := range steps {
-		shifts := floats.ScaleTo(make([]float64, classes), step, rarity)
-		if s := score(shifts); s > bestScore {
-			best, bestScore = shifts, s
+	around := func(n int) (sum float64) {
+		for i := n - window; i <= n+window; i++ {
+			sum += scores[i]
+		}
+		return sum
+	}
+	best := 0
+	for size := 1; size <= reach; size++ {
+		for _, n := range []int{size, -size} {
+			if around(n) > around(best)+1e-9 {
+				best = n
+			}
 		}
 	}
-	return best
+	floats.Scale(float64(best), step)
+	return step
 }

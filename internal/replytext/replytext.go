@@ -3,6 +3,8 @@ package replytext
 
 import (
 	"encoding/json"
+	"errors"
+	"io"
 	"iter"
 	"strings"
 )
@@ -36,7 +38,11 @@ func Objects(text string) iter.Seq[map[string]json.RawMessage] {
 			}
 			dec := json.NewDecoder(strings.NewReader(text[start:]))
 			var object map[string]json.RawMessage
-			if dec.Decode(&object) != nil {
+			err := dec.Decode(&object)
+			if errors.Is(err, io.ErrUnexpectedEOF) { // cut off: what it holds are only pieces
+				return
+			}
+			if err != nil {
 				text = text[start+1:]
 				continue
 			}

@@ -82,9 +82,9 @@ func SD(values []float64) float64 { return stat.StdDev(values, nil) }
 
 // SwapTest returns the two-sided p-value of a paired permutation test on n
 // pairs. gain gives the difference between the two sides once the marked pairs
-// have changed sides. The test is exact up to 12 pairs, and seeded beyond.
+// have changed sides. The test is exact up to 11 pairs, and seeded beyond.
 func SwapTest(n int, gain func(swapped []bool) float64) float64 {
-	const exactUpTo, draws = 12, 4000
+	const exactUpTo, draws = 11, 2000
 	swapped := make([]bool, n)
 	seen := math.Abs(gain(swapped))
 	random := rand.New(rand.NewPCG(uint64(n), draws))
