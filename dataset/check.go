@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/prompttune/prompttune/internal/value"
 )
 
@@ -18,6 +19,7 @@ func (s *Set) check(contextSize int, separator string) {
 	s.checkLengths(cmp.Or(contextSize, 4096))
 	if s.hasLabels() {
 		s.checkClasses()
+		s.checkTypos()
 		s.checkSwallowed(separator)
 	}
 	for column := range s.Inputs {
@@ -99,6 +101,29 @@ func (s *Set) checkClasses() {
 	if s.Counts[commonest] > 3*s.Counts[rarest] {
 		s.warnf("the classes are imbalanced: %s has %d rows and %s has %d, so always answering %[1]s has an accuracy of %.0[5]f%%",
 			quote(commonest), s.Counts[commonest], quote(rarest), s.Counts[rarest], 100*float64(s.Counts[commonest])/float64(s.Len()))
+	}
+}
+
+// checkTypos finds rare labels that are one slip of the keys from a commoner one.
+func (s *Set) checkTypos() {
+	if len(s.Labels) > 500 {
+		return
+	}
+	letters := func(label string) string { return strings.ReplaceAll(words(label), " ", "") }
+	var pairs []string
+	for _, rare := range s.Labels {
+		for _, common := range s.Labels {
+			if s.Counts[rare] == 0 || 2*s.Counts[rare] > s.Counts[common] {
+				continue
+			}
+			a, b := letters(rare), letters(common)
+			if a == b && a != "" || len(b) > 4 && s.Counts[rare] < minClassRows && !strings.ContainsAny(a+b, "0123456789") && levenshtein.ComputeDistance(a, b) == 1 {
+				pairs = append(pairs, quote(rare)+" for "+quote(common))
+			}
+		}
+	}
+	if len(pairs) > 0 {
+		s.warnf("some labels may be mistyped, and were kept as classes of their own: %s", list(pairs, len(pairs)))
 	}
 }
 

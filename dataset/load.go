@@ -138,7 +138,7 @@ func (l *loader) load(extraCells string) error {
 			return err
 		}
 	}
-	if l.unanswered.count+l.empty.count == l.set.LeftOut && l.set.Len() == 0 {
+	if l.set.Len() == 0 && l.unanswered.count+l.empty.count == l.set.LeftOut {
 		return sheet.Errorf("%s has no row with both a text and an answer: check the columns (%s)", l.table.Name, quoteAll(slices.Concat(l.set.InputColumns, l.set.AnswerColumns)))
 	}
 	l.warn()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/prompt"
@@ -135,27 +136,33 @@ func (a *app) describeData(w io.Writer, d splitData) {
 }
 
 func describeSet(w io.Writer, set *dataset.Set) {
-	rows := fmt.Sprintf("%d rows", set.Len()+set.LeftOut)
+	rows := countRows(set.Len() + set.LeftOut)
 	if set.LeftOut > 0 {
 		rows += fmt.Sprintf(", %d of them left out", set.LeftOut)
 	}
 	describeLine(w, "Data", fmt.Sprintf("%s: %s (%s)", set.Name, rows, set.Format))
-	inputs := make([]string, len(set.Inputs))
-	for i, name := range set.Inputs {
-		inputs[i] = fmt.Sprintf("%q as {%s}", set.InputColumns[i], name)
-	}
-	describeLine(w, "Input", strings.Join(inputs, ", "))
+	describeInputs(w, set.InputColumns, set.Inputs)
 	task := set.Task + ", with no reference"
 	if len(set.AnswerColumns) > 0 {
 		task = fmt.Sprintf(`%s, answers in "%s"`, set.Task, strings.Join(set.AnswerColumns, `", "`))
 	}
 	if set.Positive != "" {
-		task += fmt.Sprintf("; %q is positive (--positive)", set.Positive)
+		task += fmt.Sprintf("; the positive label is %q", set.Positive)
 	}
 	describeLine(w, "Task", task)
 	describeCounts(w, "Labels", set.Labels, set.Counts)
 	describeCounts(w, "Fields", set.Fields, set.Counts)
 }
+
+func describeInputs(w io.Writer, columns, names []string) {
+	inputs := make([]string, len(names))
+	for i, name := range names {
+		inputs[i] = fmt.Sprintf("%q as {%s}", columns[i], name)
+	}
+	describeLine(w, "Input", strings.Join(inputs, ", "))
+}
+
+func countRows(n int) string { return english.Plural(n, "row", "") }
 
 // describeCounts lists names with their numbers of rows, or sums them up if they are many.
 func describeCounts(w io.Writer, heading string, names []string, counts map[string]int) {

@@ -250,6 +250,9 @@ func (c *chooser) guessInputs() error {
 		c.Inputs = []int{col.index}
 		return err
 	}
+	if empty := filter(c.all, func(col column) bool { return slices.Contains(contentNames, col.name) && len(col.values) == 0 }); len(empty) > 0 {
+		return sheet.Errorf("column %s of %s is empty: fill in the texts, or name another column with %s", c.titles(empty[:1]), c.table.Name, contentFlag)
+	}
 	free := c.free()
 	found := filter(free, func(col column) bool { return slices.Contains(partNames, col.name) && col.text() })
 	if len(found) > 0 && len(c.Names) == 0 {
@@ -262,7 +265,7 @@ func (c *chooser) guessInputs() error {
 		})
 	}
 	if len(found) == 0 {
-		return sheet.Errorf("%s has no column of texts: give %s one of %s", c.table.Name, contentFlag, c.titles(c.all))
+		return sheet.Errorf("%s has no column of texts, only %s: add one called text, or name one with %s", c.table.Name, c.titles(c.all), contentFlag)
 	}
 	if texts := filter(found, column.text); len(texts) > 0 {
 		found = texts
@@ -270,6 +273,8 @@ func (c *chooser) guessInputs() error {
 	longest := slices.MaxFunc(found, func(a, b column) int { return a.length - b.length })
 	if c.Inputs = []int{longest.index}; len(found) > 1 && longest.text() {
 		c.warnf("of the columns %s, only the longest, %q, is the input; choose with %s", c.titles(found), Title(c.table, longest.index), contentFlag)
+	} else if !longest.mostly(longest.prose) && !slices.Contains(partNames, longest.name) {
+		c.warnf("no column looks like text, so %q was taken as the input; choose with %s", Title(c.table, longest.index), contentFlag)
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (m *Mender) Mend(rec sheet.Record) (sheet.Record, error) {
 			return rec, nil
 		}
 		// Where no label can tell, a space after each separator shows that the sentence goes on.
-		runsOn := !slices.ContainsFunc(pieces[1:], func(piece string) bool { return !strings.HasPrefix(piece, " ") })
+		runsOn := !m.table.Spaced && !slices.ContainsFunc(pieces[1:], func(piece string) bool { return !strings.HasPrefix(piece, " ") })
 		join = len(m.choice.Inputs) == 1 && !inPlace && (shifted || runsOn && m.onlyText(text))
 	}
 	if !join {
@@ -65,7 +65,7 @@ func (m *Mender) isAnswer(cell string) bool {
 	return m.labels[Fold(cell)] || m.choice.Kind == Objects && strings.HasPrefix(strings.TrimSpace(cell), "{")
 }
 
-// onlyText reports whether no later column holds sentences too, or has a space before its cells.
+// onlyText reports whether no later column holds sentences too.
 func (m *Mender) onlyText(text int) bool {
 	for _, rec := range m.table.Head[:min(len(m.table.Head), 50)] {
 		if len(rec.Cells) == len(m.table.Header) && slices.ContainsFunc(rec.Cells[text+1:], func(cell string) bool { return strings.Contains(cell, " ") }) {

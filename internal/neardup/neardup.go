@@ -8,6 +8,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // MinWords is the length from which one word changed, added or dropped leaves a text the same in substance.
@@ -149,6 +151,7 @@ func appendWords(words []uint64, text string) []uint64 {
 			words, word = append(words, Mix(word)), 0
 		}
 	}
+	text = norm.NFC.String(text)
 	for i, r := range text {
 		switch next := i + utf8.RuneLen(r); {
 		case r >= 'a' && r <= 'z' || r >= '0' && r <= '9':

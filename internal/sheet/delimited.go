@@ -98,7 +98,7 @@ func (p *parser) cell(s string) (cell, after string, err error) {
 			return cell, after, nil
 		}
 		if !strings.Contains(start[1:], `"`) {
-			return "", "", p.table.Errorf(p.line+p.used-1, "a quote opens a cell and is not closed within %d MiB: close it or remove it, or pass --quotes plain if quotes are ordinary text in this file", MaxCellSize>>20)
+			return "", "", p.unclosed()
 		}
 	}
 	if n := pyliteral.Len(start); n > 0 { // JSON that was pasted in without quotes
@@ -110,6 +110,17 @@ func (p *parser) cell(s string) (cell, after string, err error) {
 		return s[:i], s[i:], nil
 	}
 	return strings.TrimRight(s, "\r\n"), "", nil
+}
+
+func (p *parser) unclosed() error {
+	line, size := p.line+p.used-1, 0
+	for _, text := range p.ahead {
+		size += len(text)
+	}
+	if size > MaxCellSize {
+		return p.table.Errorf(line, "a quote opens a cell that is not closed within the limit of %d MiB: close the quote, or shorten the cell", MaxCellSize>>20)
+	}
+	return p.table.Errorf(line, "a quote opens a cell and is never closed: close it or remove it, or pass --quotes plain if quotes are ordinary text in this file")
 }
 
 // boundary reports whether a cell may end before s, and skips the spaces there.

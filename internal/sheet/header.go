@@ -16,7 +16,7 @@ func (t *Table) findHeader(opts Options) error {
 	if err != nil {
 		return err
 	}
-	top = slices.DeleteFunc(top, func(rec Record) bool { return rec.Line <= t.headerLine })
+	top = slices.DeleteFunc(top, func(rec Record) bool { return rec.Line <= t.headerLine || isRule(rec.Cells) })
 	if len(top) == 0 {
 		return Errorf("%s is empty: it needs a header and a row for each text", t.Name)
 	}
@@ -37,6 +37,7 @@ func (t *Table) findHeader(opts Options) error {
 		return nil
 	}
 	t.Header, t.headerLine = top[at].Cells, top[at].Line
+	t.Spaced = t.Separator != "" && len(t.Header) > 1 && strings.HasPrefix(t.Header[1], " ") && strings.HasPrefix(t.Header[len(t.Header)-1], " ")
 	if at > 0 {
 		t.Format += fmt.Sprintf(", header on line %d", t.headerLine)
 	}
@@ -61,7 +62,7 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 		return best
 	}
 	first = max(first, 0)
-	if full == 1 || isData(top, first) || !nameLike(top[first].Cells) && !hasCategories(top[first+1:]) {
+	if full == 1 && !standsOut(top) || isData(top, first) || !nameLike(top[first].Cells) && !hasCategories(top[first+1:]) {
 		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
 			t.headerLine = top[first-1].Line
 		}
@@ -72,10 +73,16 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 	if next := first + 1; next < len(top) && top[next].Line > top[first].Line+1 && nameLike(top[next].Cells) && !isData(top, next) && hasCategories(top[next+1:]) {
 		first = next
 	}
-	if !nameLike(top[first].Cells) || first > 0 {
+	if !nameLike(top[first].Cells) || first > 0 || full == 1 {
 		t.warnf("line %d was read as the header; if it is not, pass --header-line or --no-header", top[first].Line)
 	}
 	return first
+}
+
+// standsOut reports whether a single column starts with a word or two, and goes on with sentences.
+func standsOut(top []Record) bool {
+	short := func(rec Record) bool { return len(strings.Fields(rec.Cells[0])) <= 2 }
+	return len(top) > 1 && short(top[0]) && !strings.ContainsAny(top[0].Cells[0], ".!?") && !slices.ContainsFunc(top[1:min(len(top), 20)], short)
 }
 
 // commonWidth returns the width that most records have, the greater of two.

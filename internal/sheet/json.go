@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -12,13 +13,16 @@ import (
 
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("([^"\\]|\\.)*"\s*:|\})|\[\s*")`)
 
+var jsonString = regexp.MustCompile(`^"([^"\\]|\\.)*"\r?(\n|$)`)
+
 // isJSON goes by the content, since standard input has no extension.
 func (t *Table) isJSON(x text) bool {
-	start, _ := io.ReadAll(io.LimitReader(x.open(), 4096)) // the survey has read it without error
-	start = bytes.TrimSpace(start)
+	s := itemScanner{r: bufio.NewReader(x.open())}
+	s.skip()
+	start, _ := io.ReadAll(io.LimitReader(s.r, 4096)) // the survey has read it without error
 	switch extension(t.Name) {
 	case ".json", ".jsonl", ".ndjson":
-		return len(start) > 0 && strings.IndexByte(`[{"`, start[0]) >= 0
+		return len(start) > 0 && strings.IndexByte(`[{`, start[0]) >= 0 || jsonString.Match(start)
 	case ".csv", ".tsv":
 		line, _, _ := bytes.Cut(start, []byte("\n"))
 		return jsonStart.Match(start) && json.Valid(line)

@@ -30,7 +30,7 @@ type itemScanner struct {
 func (t *Table) items(x text) items {
 	return func(yield func(item, error) bool) {
 		s := itemScanner{t, bufio.NewReader(x.open()), 1}
-		inArray := s.skip() == '[' && extension(t.Name) != ".jsonl"
+		inArray := s.skip() == '[' && !s.listPerLine()
 		if inArray {
 			_, _ = s.r.Discard(1) // it was peeked at
 		}
@@ -59,17 +59,26 @@ func (t *Table) items(x text) items {
 	}
 }
 
-// skip passes what stands between values, and returns the next byte, or zero at the end.
+// listPerLine reports whether the first line is a whole list, and another follows.
+func (s *itemScanner) listPerLine() bool {
+	start, _ := s.r.Peek(s.r.Size())
+	first, rest, _ := bytes.Cut(start, []byte("\n"))
+	return json.Valid(first) && bytes.HasPrefix(bytes.TrimSpace(rest), []byte("["))
+}
+
+// skip passes what stands between values, comments and code fences too, and returns the next byte, or zero at the end.
 func (s *itemScanner) skip() byte {
-	for {
-		b, err := s.read()
+	for comment := false; ; {
+		next, err := s.r.Peek(1)
 		if err != nil {
 			return 0
 		}
-		if bytes.IndexByte([]byte(" \t\r\n,\x00\x1a\xef\xbb\xbf"), b) < 0 {
-			_ = s.r.UnreadByte() // it was just read
+		b := next[0]
+		comment = b == '#' || b == '/' || b == '`' || comment && b != '\n' && b != '\r'
+		if !comment && bytes.IndexByte([]byte(" \t\r\n,\x00\x1a\xef\xbb\xbf"), b) < 0 {
 			return b
 		}
+		_, _ = s.read() // it was peeked at
 	}
 }
 

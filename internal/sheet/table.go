@@ -4,6 +4,7 @@ package sheet
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,6 +65,20 @@ type Record struct {
 	Short, StrayQuote bool
 }
 
+// Values returns n cells for a [Writer], with the types that they had in a JSON file.
+func (r Record) Values(n int) []any {
+	values := make([]any, n)
+	for i, cell := range r.Cells {
+		switch {
+		case i >= len(r.JSON) || !r.JSON[i]:
+			values[i] = cell
+		case cell != "":
+			values[i] = json.RawMessage(cell)
+		}
+	}
+	return values
+}
+
 // Records is a sequence that ends with its first error.
 type Records = iter.Seq2[Record, error]
 
@@ -74,6 +89,8 @@ type Table struct {
 	Format string
 	// Separator is that of a delimited file with several columns, or empty.
 	Separator string
+	// Spaced reports that a space follows each separator, and is no part of a cell.
+	Spaced bool
 	// Header holds the columns' names as written, and "" for a column without one.
 	Header []string
 	// Head holds the first records.
@@ -85,6 +102,7 @@ type Table struct {
 
 	raw        Records // from the top of the file
 	headerLine int     // zero if no record is a header
+	marked     bool    // the file was saved with a byte order mark, or in a legacy encoding
 }
 
 // Read works out the layout of a file. The table reads from src whenever its records are asked for.
@@ -147,6 +165,7 @@ func (t *Table) open(src *io.SectionReader, opts Options) error {
 	if err != nil {
 		return err
 	}
+	t.marked = text.skip > 0 || text.name != "UTF-8"
 	if t.isJSON(text) {
 		return t.openJSON(text, opts)
 	}
@@ -177,7 +196,7 @@ func (t *Table) Records() Records {
 				yield(Record{}, err)
 				return
 			}
-			if rec.Line <= t.headerLine || filled(rec.Cells) == 0 || t.headerLine > 0 && sameCells(rec.Cells, t.Header) {
+			if rec.Line <= t.headerLine || filled(rec.Cells) == 0 || t.Separator != "" && isRule(rec.Cells) || t.headerLine > 0 && sameCells(rec.Cells, t.Header) {
 				continue
 			}
 			if !yield(t.fit(rec), nil) {
@@ -194,6 +213,9 @@ func (t *Table) fit(rec Record) Record {
 		rec.Cells = append(rec.Cells, make([]string, missing)...)
 	}
 	rec.Cells = rec.Cells[:max(len(t.Header), width(rec.Cells))]
+	for i := 1; t.Spaced && i < len(rec.Cells) && len(rec.Cells) == len(t.Header); i++ {
+		rec.Cells[i] = strings.TrimPrefix(rec.Cells[i], " ")
+	}
 	return rec
 }
 
@@ -249,6 +271,16 @@ func take(records Records, n int) ([]Record, error) {
 		}
 	}
 	return head, nil
+}
+
+// isRule reports whether cells are Markdown's furniture: a code fence, or the rule under a header.
+func isRule(cells []string) bool {
+	if len(cells) == 1 {
+		return strings.TrimSpace(cells[0]) == "```"
+	}
+	return !slices.ContainsFunc(cells, func(cell string) bool {
+		return !blank(cell) && (!strings.Contains(cell, "---") || strings.Trim(cell, "-: ") != "")
+	})
 }
 
 func blank(cell string) bool { return strings.TrimSpace(cell) == "" }

@@ -50,6 +50,12 @@ func CheckOutput(path string, keep ...string) error {
 // Create starts a table in the format that the extension of path names. It
 // refuses to replace any of the files in keep. Defer [Writer.Discard].
 func Create(path string, header []string, keep ...string) (*Writer, error) {
+	return new(Table).CreateLike(path, header, keep...)
+}
+
+// CreateLike is [Create] for a table made from t. If t was not plain UTF-8 it
+// came from Excel, which needs a byte order mark to read a delimited file's accents.
+func (t *Table) CreateLike(path string, header []string, keep ...string) (*Writer, error) {
 	newEncoder, ok := encoders[extension(path)]
 	if !ok {
 		return nil, Errorf("cannot tell which format to write %s in: end its name with .csv, .tsv, .jsonl, .json or .xlsx", path)
@@ -72,6 +78,9 @@ func Create(path string, header []string, keep ...string) (*Writer, error) {
 		return nil, Errorf("cannot write %s (%w): give --out a file in a folder that you can write to", path, errors.Unwrap(err))
 	}
 	w := &Writer{path: path, file: file, buffer: bufio.NewWriter(file)}
+	if t.marked && strings.HasSuffix(extension(path), "sv") {
+		_, _ = w.buffer.WriteString("\ufeff") // the buffer keeps an error for Flush
+	}
 	if w.encoder, err = newEncoder(w.buffer, header); err != nil {
 		w.Discard()
 		return nil, w.failed(err)
