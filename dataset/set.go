@@ -2,9 +2,13 @@ package dataset
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/prompttune/prompttune/internal/value"
 )
 
 // A Set is the usable rows of a file, with what was learnt about them. It keeps
@@ -54,21 +58,35 @@ func (s *Set) row(i int) Row {
 // Hash identifies the rows' texts and answers in their order, whatever the file's format.
 func (s *Set) Hash() string {
 	h := sha256.New()
+	var row []byte
+	put := func(text string) { row = append(binary.AppendUvarint(row, uint64(len(text))), text...) }
 	for i := range s.Len() {
-		row := s.row(i)
-		fmt.Fprintf(h, "%q%q\n", row.Input, row.Want) // maps print in the order of their keys
+		row = row[:0]
+		for j := range s.Inputs {
+			put(s.cells.at(i, j))
+		}
+		if s.hasLabels() {
+			put(s.Labels[s.strata[i]])
+		} else {
+			put(value.JSON(s.want(i)))
+		}
+		h.Write(row)
 	}
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
 func (s *Set) line(i int) int { return int(s.cells.lines[i]) }
 
-// text returns a row's inputs as one text.
+// text is joinInputs for a row that is still packed.
 func (s *Set) text(i int) string {
 	if len(s.Inputs) == 1 {
 		return s.cells.at(i, 0)
 	}
-	return joinInputs(s.row(i))
+	var texts []string
+	for _, name := range slices.Sorted(slices.Values(s.Inputs)) {
+		texts = append(texts, s.cells.at(i, slices.Index(s.Inputs, name)))
+	}
+	return strings.Join(texts, "\n")
 }
 
 func (s *Set) hasLabels() bool { return s.Task == Classification || s.Task == Multiclass }

@@ -219,7 +219,9 @@ func (c *chooser) inTemplate(i int) string {
 // any. Under the name "content" it may ask for the usual column too.
 func (c *chooser) templateInputs() bool {
 	surelyAnswers := slices.Concat(labelNames, referenceNames, answerNames[:6])
-	found := filter(c.free(), func(col column) bool { return c.inTemplate(col.index) != "" && !slices.Contains(surelyAnswers, col.name) })
+	found := filter(c.free(), func(col column) bool {
+		return c.inTemplate(col.index) != "" && !slices.Contains(surelyAnswers, col.name)
+	})
 	if len(found) == 0 {
 		return false
 	}
