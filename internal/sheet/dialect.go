@@ -116,7 +116,7 @@ func separatorScore(head []Record, known func(string) bool) float64 {
 // quotesAreText reports whether a file was written by joining texts, with no
 // regard for quotes in them. Spreadsheets quote their tab-separated files; most programs do not.
 func (t *Table) quotesAreText(x text, sep string) bool {
-	var broken, escaped, spansLines, uneven bool
+	var broken, bare, escaped, spansLines, uneven bool
 	cells, last := 0, 0
 	for rec, err := range t.delimited(x, dialect{sep, true}) {
 		if err != nil || len(rec.Cells) == 1 && blank(rec.Cells[0]) {
@@ -126,7 +126,7 @@ func (t *Table) quotesAreText(x text, sep string) bool {
 		uneven = uneven || len(rec.Cells) != cells
 		for _, cell := range rec.Cells {
 			escaped = escaped || len(cell) > 2 && cell[0] == '"' && strings.Contains(cell[1:len(cell)-1], `""`)
-			broken = broken || strings.Contains(cell, `"`) && cell[0] != '"' && !strings.HasSuffix(cell, `"`) && !strings.Contains(cell, `""`)
+			bare = bare || strings.Contains(cell, `"`) && cell[0] != '"' && !strings.HasSuffix(cell, `"`) && !strings.Contains(cell, `""`)
 		}
 	}
 	for rec, err := range t.delimited(x, dialect{sep: sep}) {
@@ -135,5 +135,5 @@ func (t *Table) quotesAreText(x text, sep string) bool {
 		last = rec.Line
 	}
 	// If each line is a whole row, a cell over several lines has swallowed rows.
-	return !escaped && (broken || sep != "" && !uneven && (spansLines || last < t.Lines))
+	return !escaped && (broken || !uneven && (bare || sep != "" && (spansLines || last < t.Lines)))
 }
