@@ -3,9 +3,7 @@ package sheet
 import (
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
@@ -82,9 +80,6 @@ func (e *jsonEncoder) end(bool) (err error) {
 	return err
 }
 
-// notXML matches the control characters that a workbook must spell out.
-var notXML = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f]`)
-
 // A workbookEncoder writes texts as strings, which a spreadsheet never runs.
 type workbookEncoder struct {
 	w      io.Writer
@@ -116,7 +111,7 @@ func (e *workbookEncoder) row(cells []any) error {
 			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
 				return Errorf("row %d has a text longer than the %d characters that a workbook's cell holds: write .csv or .jsonl", e.rows, excelize.TotalCellChars)
 			}
-			row[i] = notXML.ReplaceAllStringFunc(text, func(s string) string { return fmt.Sprintf("_x%04X_", s[0]) })
+			row[i] = text
 		}
 	}
 	first, err := excelize.CoordinatesToCellName(1, e.rows)

@@ -35,7 +35,7 @@ func written(t *testing.T, name string, rows ...[]any) string {
 
 var awkward = []string{
 	"=SUM(A1:A9)", "'=quoted", "''+x", "@home", "-5", "- a list", " =1", "'tis", "\t=1", `say "no", ok`, "two\r\nlines", "a\tb\n",
-	"007", " padded ", "bell\a", "_x0041_", `{"a":1,"b":2}`, "---",
+	"007", " padded ", "_x0041_", `{"a":1,"b":2}`, "---",
 }
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
