@@ -178,6 +178,22 @@ func TestRequestEndsWithTheOutput(t *testing.T) {
 	}
 }
 
+func TestAnchorsNeedAReference(t *testing.T) {
+	for reference, want := range map[string][]string{"REF": {"1", "9", "1"}, "": nil} {
+		model := says("5")
+		must(newJudge(model, scorer.ModeWeighted).Score(t.Context(), scorer.Case{Reference: reference}))
+		var ratings []string
+		for _, message := range model.requests[0].Messages {
+			if message.Role == llm.RoleAssistant {
+				ratings = append(ratings, message.Content)
+			}
+		}
+		if !cmp.Equal(ratings, want) || model.requests[0].TopLogprobs == 0 {
+			t.Errorf("with the reference %q, got %+v", reference, model.requests[0])
+		}
+	}
+}
+
 func TestTemplate(t *testing.T) {
 	model := says("Score: 4. It rambles.")
 	judge := must(scorer.NewJudge(model, scorer.JudgeOptions{Criteria: "C", Template: "{criteria}|{content}|{reference_line}{output} {\"score\": n}"}))

@@ -154,7 +154,9 @@ func (r *refinement) run(ctx context.Context) error {
 	if r.stored.Interactive && term.IsTerminal(r.stdin) && term.IsTerminal(r.stderr) {
 		watcher.AskAt(r.stdin)
 	}
-	settings.Ask = func(ctx context.Context, soFar refine.Result) (refine.Answer, error) { return r.ask(ctx, watcher, soFar) }
+	settings.Ask = func(ctx context.Context, soFar refine.Result) (refine.Answer, error) {
+		return r.ask(ctx, watcher, soFar)
+	}
 	settings.OnStep = func(step refine.Step) error {
 		if r.steps++; r.steps > r.replayed {
 			printer.RefineStep(step, r.stored.Drafts > 1)
