@@ -43,7 +43,7 @@ func (a *app) newService(ctx context.Context, f serviceFlags) (*service.Service,
 	}
 	svc := service.New(service.Config{
 		Path: a.catalogPath(), ReadOnly: f.readOnly,
-		Concurrency: f.model.Concurrency, Queue: f.queue, Timeout: f.model.Timeout, Options: f.model.options,
+		Concurrency: f.model.Concurrency, Queue: f.queue, Timeout: f.model.Timeout, Options: f.model.options, AnswerJSON: answerJSON,
 		Connect: func(ctx context.Context, name string) (llm.Model, llm.Info, error) {
 			return a.connect(ctx, f.model, name)
 		},

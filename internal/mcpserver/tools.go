@@ -73,7 +73,7 @@ func (t tools) run(ctx context.Context, in runArguments) (any, error) {
 	if errors.Is(err, prompt.ErrUnusable) {
 		err = fmt.Errorf("%w; the reply was %q", err, answer.Text)
 	}
-	return answer, err
+	return t.svc.JSON(v, answer), err
 }
 
 type storeArguments struct {

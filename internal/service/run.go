@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -21,7 +23,16 @@ var (
 // An Answer is what a version made of one input.
 type Answer struct {
 	prompt.Answer
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []string
+}
+
+// JSON returns a version's answer as the API and the MCP tool give it.
+func (s *Service) JSON(v catalog.Version, answer Answer) map[string]any {
+	object := s.AnswerJSON(v.Prompt, answer.Answer)
+	if len(answer.Warnings) > 0 {
+		object["warnings"] = answer.Warnings
+	}
+	return object
 }
 
 // Run answers one input with a version, on the version's own model.
@@ -29,6 +40,9 @@ type Answer struct {
 func (s *Service) Run(ctx context.Context, v catalog.Version, input prompt.Values) (Answer, error) {
 	if _, err := v.Prompt.Render(input); err != nil {
 		return Answer{}, err
+	}
+	if !slices.ContainsFunc(v.Prompt.InputNames(), func(name string) bool { return strings.TrimSpace(input[name]) != "" }) {
+		return Answer{}, fmt.Errorf("%w: there is no text to answer", prompt.ErrInput)
 	}
 	select {
 	case s.admitted <- struct{}{}:

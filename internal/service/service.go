@@ -29,6 +29,8 @@ type Config struct {
 	Timeout time.Duration
 	// Options, if set, changes a prompt's options before it is run.
 	Options func(prompt.Options) prompt.Options
+	// AnswerJSON gives an answer the form that "prompttune run --json" writes.
+	AnswerJSON func(prompt.Prompt, prompt.Answer) map[string]any
 }
 
 // ErrReadOnly reports a write to a read-only service.

@@ -89,7 +89,7 @@ func (s *server) apiRun(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
-	return sendJSON(w, r, http.StatusOK, answer)
+	return sendJSON(w, r, http.StatusOK, s.JSON(v, answer))
 }
 
 // readInput reads the body of a request to run a version. A null value is a missing one.

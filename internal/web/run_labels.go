@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/web/chart"
 )
@@ -63,7 +64,7 @@ func (v *runView) newMatrix() *matrix {
 		m.Rows = nil
 	}
 	slices.SortStableFunc(m.Confusions, func(a, b *matrixCell) int { return len(b.Rows) - len(a.Rows) })
-	m.Confusions = first(m.Confusions, 8)
+	m.Confusions = first(m.Confusions, 11)
 	return m
 }
 
@@ -99,19 +100,31 @@ func (v *runView) newCell(wanted, answered int, rows []scoredRow, total int) *ma
 
 // suspects returns the rows whose label the model disputes most firmly.
 func (v *runView) suspects() *rowSet {
-	const sure = 0.7
-	rows := where(v.Wrong.Rows, func(r scoredRow) bool {
-		if r.Answer.Confidence != nil {
-			return *r.Answer.Confidence >= sure
-		}
-		return r.Answer.Label != "" && r.Before != nil && r.Before.Answer.Label == r.Answer.Label
-	})
-	slices.SortStableFunc(rows, surestFirst)
-	set := v.addSet("suspect", "Likely wrong labels", rows)
-	set.Note = "Both prompts give the same other label. Check these lines in the data."
-	if slices.ContainsFunc(v.Rows, hasConfidence) {
-		set.Note = "The model is at least " + percent(sure) + " sure of another label. Check these lines in the data."
+	const key, title, sure = "suspect", "Likely wrong labels", 0.7
+	if !slices.ContainsFunc(v.Rows, hasConfidence) {
+		set := v.addSet(key, title, where(v.Wrong.Rows, func(r scoredRow) bool {
+			return r.Answer.Label != "" && r.Before != nil && r.Before.Answer.Label == r.Answer.Label
+		}))
+		set.Note = "With no confidence to go by, these are the rows to which both prompts give the same other label."
+		return set
 	}
+	var rows []scoredRow
+	add := func(part string, from []scoredRow) {
+		for _, r := range from {
+			if r.Mistake != "" && confidence(r) >= sure {
+				rows = append(rows, scoredRow{Outcome: r.Outcome, Part: part})
+			}
+		}
+	}
+	if v.RowsAre == catalog.Test {
+		add(catalog.Test, v.Rows)
+		add(catalog.Validation, pairRows(nil, v.Search))
+	} else {
+		add("", v.Rows)
+	}
+	slices.SortStableFunc(rows, surestFirst)
+	set := v.addSet(key, title, rows)
+	set.Note = "The model is at least " + percent(sure) + " sure of another label. Check these lines in the data."
 	return set
 }
 

@@ -14,6 +14,8 @@ import (
 type scoredRow struct {
 	*tuner.Outcome
 	Before *tuner.Outcome
+	// Part names the rows that it is from, where those of a set differ.
+	Part string
 }
 
 // pairRows takes two prompts' outcomes on the same rows, in the same order.
@@ -65,6 +67,7 @@ type rowTable struct {
 
 type shownRow struct {
 	Line                       int
+	Part                       string
 	Input, Want, Before, After []cellLine
 }
 
@@ -80,7 +83,7 @@ func (s *rowSet) Drawer() rowTable { return s.table(first(s.Rows, 500)) }
 func (s *rowSet) table(rows []scoredRow) rowTable {
 	var t rowTable
 	for _, r := range rows {
-		shown := shownRow{Line: r.Row.Line, Input: inputLines(r.Row.Input), Want: s.shape.wantLines(r.Row), After: s.shape.answerLines(r.Outcome)}
+		shown := shownRow{Line: r.Row.Line, Part: r.Part, Input: inputLines(r.Row.Input), Want: s.shape.wantLines(r.Row), After: s.shape.answerLines(r.Outcome)}
 		if r.Before != nil {
 			t.Paired, shown.Before = true, s.shape.answerLines(r.Before)
 		}

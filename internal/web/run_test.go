@@ -48,10 +48,12 @@ func linesBySet(run runlog.Tuning) map[string][]int {
 
 func TestRowsOfLabels(t *testing.T) {
 	want := map[string][]int{
-		"fixed": {2, 3}, "broken": {4}, "wrong": {4, 5, 6}, "suspect": {5},
+		"fixed": {2, 3}, "broken": {4}, "wrong": {4, 5, 6}, "suspect": {5, 9},
 		"cell-0-0": {2}, "cell-0-1": {5}, "cell-1-0": {4}, "cell-1-1": {3}, "cell-1-2": {6},
 	}
-	if diff := cmp.Diff(want, linesBySet(smallRun())); diff != "" {
+	run := smallRun()
+	run.Search = []tuner.Outcome{outcome(8, "bug", "billing", 0.6), outcome(9, "bug", "billing", 0.9), outcome(10, "bug", "bug", 0.9)}
+	if diff := cmp.Diff(want, linesBySet(run)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/internal/web/chart"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -154,12 +155,16 @@ type bar struct {
 	Score    float64
 	Interval [2]float64
 	Plain    bool
+	Cost     *tuning.RowCost
 }
 
 // Bars sets the first and the best prompt beside the methods that use no model.
 func (v *runView) Bars() []bar {
 	r := v.Result
-	bars := []bar{{"Before", r.Baseline.Score, r.Baseline.Interval, true}, {"After", r.Best.Score, r.Best.Interval, false}}
+	bars := []bar{
+		{"Before", r.Baseline.Score, r.Baseline.Interval, true, new(tuning.CostPerRow(r.Baseline.Outcomes))},
+		{"After", r.Best.Score, r.Best.Interval, false, new(tuning.CostPerRow(r.Best.Outcomes))},
+	}
 	for _, method := range v.methods() {
 		bars = append(bars, bar{Name: "No model: " + method, Score: r.NoModel[method], Plain: true})
 	}

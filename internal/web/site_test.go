@@ -33,7 +33,8 @@ func echo(_ context.Context, req llm.Request) (llm.Reply, error) {
 func newService(t testing.TB, model llm.Func) *service.Service {
 	svc := service.New(service.Config{
 		Path: filepath.Join(t.TempDir(), "prompts.db"), Concurrency: 2, Timeout: time.Minute,
-		Connect: func(context.Context, string) (llm.Model, llm.Info, error) { return model, llm.Info{}, nil },
+		AnswerJSON: func(_ prompt.Prompt, a prompt.Answer) map[string]any { return map[string]any{"text": a.Text} },
+		Connect:    func(context.Context, string) (llm.Model, llm.Info, error) { return model, llm.Info{}, nil },
 	})
 	t.Cleanup(func() { svc.Close() })
 	return svc
