@@ -131,6 +131,7 @@ func (c *apiClient) want(status int, method, path, body string, headers ...strin
 	}
 	router, err := legacy.NewRouter(c.spec)
 	c.check(err)
+	resp.Request.URL.Path = resp.Request.URL.EscapedPath() // the router would split a name at its slash
 	route, _, err := router.FindRoute(resp.Request)
 	c.check(err)
 	c.check(openapi3filter.ValidateResponse(c.Context(), &openapi3filter.ResponseValidationInput{
