@@ -39,7 +39,7 @@ const innerFolds = 4
 
 // strengths are the penalties among which cross-validation chooses, the simplest
 // model first. At infinity a class has only a bias and its own token.
-var strengths = []float64{math.Inf(1), 30, 3}
+var strengths = []float64{math.Inf(1), 12, 1.5}
 
 // fewRows is the number of rows below which only the simplest model is fitted.
 const fewRows = 24
@@ -109,7 +109,7 @@ func WordsAlone(classes int, known, queries []Sample) []int {
 // wordRegression stretches each word by its inverse document frequency.
 func wordRegression(classes, rows int) regression {
 	r := regression{classes: classes, strength: 0.5, scale: func(with int) float64 { return 1 + math.Log(float64(1+rows)/float64(1+with)) }}
-	if classes*rows > 10_000 { // words of one row would be most of a large fit, and add little to it
+	if classes*rows > 100_000 { // words of one row would be most of a large fit, and add little to it
 		r.minRows = 2
 	}
 	return r
@@ -172,7 +172,7 @@ func ownTokens(names []string, samples []Sample) map[int]string {
 
 // weights returns a class's own weights times factor, without those too small to matter.
 func (m model) weights(class int, factor float64) map[string]float64 {
-	const negligible = 0.01
+	const negligible = 0.03
 	var largest float64
 	for _, w := range m.own {
 		largest = max(largest, math.Abs(w[class]))
