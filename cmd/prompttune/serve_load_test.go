@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/prompt"
 )
 
 // BenchmarkServeWhileTuning has 200 clients read pages and the API with no pause,
@@ -16,6 +20,7 @@ import (
 func BenchmarkServeWhileTuning(b *testing.B) {
 	const clients = 200
 	f := newServedFolder(b)
+	f.addVersions(1000) // so that reads take long enough to overlap
 	url := f.serve()
 	paths := []string{"/api/v1/prompts/tickets", "/api/v1/prompts/tickets@1", "/api/v1/prompts/tickets/history", "/api/v1/prompts", "/", "/prompts/tickets", "/runs", "/runs/tickets"}
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
@@ -48,4 +53,43 @@ func BenchmarkServeWhileTuning(b *testing.B) {
 		b.ReportMetric(all[len(all)/2].Seconds()*1000, "median-ms")
 		b.ReportMetric(all[len(all)*99/100].Seconds()*1000, "p99-ms")
 	}
+}
+
+func (f servedFolder) addVersions(count int) {
+	var snapshot catalog.Snapshot
+	for i := range count {
+		snapshot.Versions = append(snapshot.Versions, catalog.Version{
+			Name: fmt.Sprint("other-", i%20), Model: "test", Number: i + 1, Prompt: prompt.Prompt{Text: fmt.Sprint("Text ", i)}, CreatedAt: time.Now(),
+		})
+	}
+	c, err := catalog.Open(f.Context(), filepath.Join(f.dir, "prompts.db"))
+	f.check(err)
+	defer c.Close()
+	_, err = c.Import(f.Context(), snapshot, catalog.ImportOptions{})
+	f.check(err)
+}
+
+func TestReadersThatNeverPauseLetAWriterIn(t *testing.T) {
+	f := newServedFolder(t)
+	f.addVersions(1000)
+	url := f.serve()
+	reading, stop := context.WithCancel(t.Context())
+	var readers, started sync.WaitGroup
+	defer readers.Wait()
+	defer stop()
+	for range 16 {
+		started.Add(1)
+		readers.Go(func() {
+			answered := sync.OnceFunc(started.Done)
+			defer answered()
+			for ; reading.Err() == nil; answered() {
+				if resp, body, err := fetch(http.DefaultClient, "GET", url+"/api/v1/prompts", ""); err != nil || resp.StatusCode != http.StatusOK {
+					t.Errorf("%v %s", err, body)
+					stop()
+				}
+			}
+		})
+	}
+	started.Wait()
+	f.json("tag", "tickets@1", "live") // it fails if it never gets the lock
 }
