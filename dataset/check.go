@@ -11,12 +11,13 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // check adds the warnings about the rows themselves.
 func (s *Set) check(contextSize int, separator string) {
 	s.checkDuplicates()
-	s.checkLengths(cmp.Or(contextSize, 4096))
+	s.checkLengths(cmp.Or(contextSize, llm.DefaultContextSize))
 	if s.hasLabels() {
 		s.checkClasses()
 		s.checkTypos()

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,12 @@ type fieldReader struct {
 
 	patterns map[string]int32 // which fields are present, numbered
 	rows     []int32
+
+	fillers lines
 }
+
+// filler matches what R, pandas and spreadsheets write for a missing value.
+var filler = regexp.MustCompile(`^(?i:n/?a|nan|none|<na>|#n/a|#[a-z/0]+[!?])$`)
 
 func newFieldReader(table *sheet.Table, opts Options, perColumn bool, titles []string) *fieldReader {
 	r := &fieldReader{
@@ -70,7 +76,9 @@ func (r *fieldReader) add(line int, cells []string) (bool, error) {
 		}
 	}
 	var present []int
-	for i, v := range r.values(cells) {
+	values := r.values(cells)
+	r.fillers.addIf(slices.ContainsFunc(values, filler.MatchString), line)
+	for i, v := range values {
 		if v != "" {
 			present = append(present, i)
 			r.counts[r.fields[i]]++
@@ -108,18 +116,7 @@ func (r *fieldReader) values(cells []string) []string {
 	values := make([]string, len(r.fields))
 	if r.perColumn {
 		for i := range values {
-			values[i] = strings.TrimSpace(cells[i])
-			if strings.IndexAny(values[i], "[{") == 0 && pyliteral.Depth(values[i]) <= sheet.MaxNesting {
-				if nested, err := pyliteral.JSON(values[i]); err == nil {
-					values[i] = value.FromJSON([]byte(nested))
-				}
-			}
-			if whole, ok := strings.CutSuffix(values[i], ".0"); ok && value.Equal(whole, values[i]) {
-				values[i] = whole
-			}
-			if value.Key(values[i]) == "" {
-				values[i] = ""
-			}
+			values[i] = cellValue(cells[i])
 		}
 		return values
 	}
@@ -133,6 +130,23 @@ func (r *fieldReader) values(cells []string) []string {
 	return values
 }
 
+// cellValue returns the value in a field's own column.
+func cellValue(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if strings.IndexAny(cell, "[{") == 0 && pyliteral.Depth(cell) <= sheet.MaxNesting {
+		if nested, err := pyliteral.JSON(cell); err == nil {
+			return value.FromJSON([]byte(nested))
+		}
+	}
+	if strings.EqualFold(cell, "null") {
+		return ""
+	}
+	if whole, ok := strings.CutSuffix(cell, ".0"); ok && value.Equal(whole, cell) {
+		return whole
+	}
+	return cell
+}
+
 func (r *fieldReader) finish(s *Set) error {
 	if len(r.fields) == 0 {
 		return sheet.Errorf("every answer in %s is an empty object: fill in some fields", s.Name)
@@ -143,13 +157,14 @@ func (r *fieldReader) finish(s *Set) error {
 		if !r.perColumn && !r.named[i] && !r.like {
 			return sheet.Errorf("no answer in %s has the field %q: check --fields against column %q", s.Name, field, s.AnswerColumns[0])
 		}
-		if s.Counts[field] += 0; s.Counts[field] == 0 {
-			never = append(never, field)
+		if s.Counts[field] == 0 {
+			s.Counts[field], never = 0, append(never, field)
 		}
 	}
 	if len(never) > 0 {
 		s.warnf("no row has a value for %s, so leaving it out is always right", quoteAll(never))
 	}
+	s.warnOf(r.fillers, "found %s with a value such as NA, NaN or None, which is read as text; leave a field empty to say that it is absent")
 	s.strata = poolRare(r.rows, len(r.patterns))
 	s.want = func(i int) map[string]string {
 		cells := make([]string, len(s.AnswerColumns))

@@ -60,12 +60,15 @@ func tidy(label string) string {
 	return norm.NFC.String(strings.TrimFunc(label, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }))
 }
 
-// labelKey is equal for labels that differ only in case, spacing or Unicode form.
+// labelKey is equal for labels that differ only in case, spacing, Unicode form or a full stop.
 func labelKey(label string) string {
 	words := strings.FieldsFunc(norm.NFKC.String(cases.Fold().String(tidy(label))), func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
 	key := strings.Join(words, "")
 	if strings.Trim(key, "0123456789") == "" {
 		return strings.Join(words, " ") // "1 2" is not 12
+	}
+	if word, ok := strings.CutSuffix(key, "."); ok && word != "" && !strings.Contains(word, ".") {
+		return word
 	}
 	// pandas writes a column of whole numbers with gaps in it as 1.0.
 	if whole, ok := strings.CutSuffix(key, ".0"); ok && strings.Trim(whole, "-0123456789") == "" {

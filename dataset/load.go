@@ -67,7 +67,7 @@ func FromFrame(df dataframe.DataFrame, opts Options) (*Set, error) {
 
 // An answerReader turns the answer cells of each row into what the row wants.
 type answerReader interface {
-	// add takes a row's answer cells, or says why the row is left out.
+	// add takes a row's answer cells, and reports whether the row is kept.
 	add(line int, cells []string) (keep bool, err error)
 	// finish completes a set whose rows have all been added.
 	finish(*Set) error

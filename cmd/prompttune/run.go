@@ -102,9 +102,8 @@ func (a *app) run(ctx context.Context, ref string, text []string, opts runOption
 // connectToRun finds a prompt's model, and warns if it is not the one that its calibration was fitted on.
 func (a *app) connectToRun(ctx context.Context, p prompt.Prompt, opts runOptions) (llm.Model, llm.Info, error) {
 	model, info, err := a.connect(ctx, opts.server, opts.model)
-	if _, digest, ok := p.FittedOn(); err == nil && ok && digest != "" && digest != info.Digest {
-		a.warnf("%s has changed since the prompt was calibrated on it (digest %.12s, now %.12s), so answers and confidences may be off: tune it again with --from",
-			opts.model, digest, info.Digest)
+	if _, digest, _ := p.FittedOn(); err == nil && digest != "" && digest != info.Digest {
+		a.warnf("the digest of %s has changed since the prompt was calibrated on it, so answers and confidences may be off: tune it again with --from", opts.model)
 	}
 	return model, info, err
 }

@@ -17,6 +17,9 @@ import (
 // runFile answers every row of --data, and writes --out.
 func (a *app) runFile(ctx context.Context, p prompt.Prompt, opts runOptions) error {
 	settings := bulk.Settings{Concurrency: opts.server.Concurrency, Keep: []string{opts.file, a.catalogPath()}}
+	if opts.file == "-" {
+		settings.Keep[0] = "/dev/stdin" // which may be a file
+	}
 	if err := sheet.CheckOutput(opts.out, settings.Keep...); err != nil {
 		return err
 	}

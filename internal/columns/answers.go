@@ -130,6 +130,9 @@ func (c *chooser) answersByValue() error {
 		}
 	case len(rest) > 0 && want == Objects, len(drawn) > 1 && want == Unknown:
 		c.Answers, c.Kind = indexes(rest), Fields
+		if doubtful := filter(rest, func(col column) bool { return !col.drawnFrom(c.table, c.Inputs) }); len(doubtful) > 0 {
+			c.warnf("the fields include %s, whose values are seldom in the text; choose the fields with --fields", c.titles(doubtful))
+		}
 	case len(rest) == 0 && (want == Unknown || want == Texts), want == Texts && (len(rest) > 1 || !rest[0].text()):
 		c.Kind = Texts
 	case len(rest) == 1 && len(vague) == 0:

@@ -20,8 +20,8 @@ var (
 		category intent sentiment classification kategorie categorie categoria etiqueta`)
 	referenceNames = strings.Fields(`reference referenceanswer referenceoutput referencetext`)
 	// What answerNames hold shows only in the values.
-	answerNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold answer target output ideal fields entities
-		completion response summary translation`)
+	answerNames   = slices.Concat(expectedNames, strings.Fields(`target output ideal fields entities completion response summary translation`))
+	expectedNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold answer`)
 	// vagueNames are labels unless the columns look like fields.
 	vagueNames = strings.Fields(`topic tag tags type emotion spam y`)
 	// No answer is in otherNames.

@@ -36,7 +36,7 @@ func profile(t *sheet.Table) []column {
 			switch {
 			case !strings.ContainsFunc(cell, unicode.IsLetter) && strings.ContainsFunc(cell, unicode.IsDigit):
 				c.numbers++
-			case cell[0] == '{':
+			case cell[0] == '{' || strings.HasPrefix(cell, `[{"`):
 				c.objects++
 			case strings.ContainsFunc(cell, func(r rune) bool { return r == ' ' || r >= 0xe00 }): // or a script without spaces
 				c.prose++

@@ -60,7 +60,7 @@ func (p *parser) record(rest string) (Record, error) {
 	}
 	rec := Record{Line: p.line, Cells: make([]string, 0, max(len(p.table.Header), 1))}
 	p.used, p.stray = 1, false
-	rest = strings.TrimLeft(rest, "\ufeff\x1a") // joined files keep their marks, and DOS ends a file with ^Z
+	rest = strings.TrimLeft(rest, "\ufeff\x1a")                        // joined files keep their marks, and DOS ends a file with ^Z
 	for size, more := 0, true; more && len(rec.Cells) <= MaxColumns; { // the table refuses a wider record
 		cell, after, err := p.cell(rest)
 		if err != nil {

@@ -20,6 +20,11 @@ func (t *Table) findHeader(opts Options) error {
 	if len(top) == 0 {
 		return Errorf("%s is empty: it needs a header and a row for each text", t.Name)
 	}
+	for _, sep := range separators {
+		if t.Separator == "" && opts.Separator == "" && width(top[0].Cells) == 1 && countKnown(strings.Split(top[0].Cells[0], sep), opts.Known) > 1 {
+			return t.Errorf(top[0].Line, "the whole row is in one cell: split it at %q (in Excel, with Text to Columns) and save the file again", sep)
+		}
+	}
 	var at int
 	switch {
 	case opts.NoHeader:

@@ -125,5 +125,5 @@ func (s *itemScanner) value() (json.RawMessage, error) {
 	if err != nil {
 		return nil, s.table.Errorf(start, "the JSON that starts here is not valid (%w): mend it or remove it", err)
 	}
-	return json.RawMessage(converted), nil
+	return flattenTask(json.RawMessage(converted)), nil
 }

@@ -72,7 +72,8 @@ func (t *Table) damaged(err error) error {
 	return Errorf("%s is a damaged workbook (%w): save it again, or as CSV", t.Name, err)
 }
 
-// chooseSheet returns the sheet named, or else the first visible one with the best header.
+// chooseSheet returns the sheet named, or else the visible one with the best header.
+// Between equals, a table wins over a few lines of notes, and then the first.
 func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error) {
 	book, err := t.unpack(src)
 	if err != nil {
@@ -91,8 +92,8 @@ func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error)
 		}
 		candidates = append(candidates, name)
 		for _, rec := range top {
-			if names := min(countKnown(rec.Cells, opts.Known), 2); names > most {
-				best, most = name, names
+			if score := min(countKnown(rec.Cells, opts.Known), 2)*(titleLines+1) + len(top); score > most {
+				best, most = name, score
 			}
 		}
 	}
