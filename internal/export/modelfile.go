@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/template"
@@ -81,6 +82,9 @@ var endsValue = regexp.MustCompile(`"""[ \t]*[\r\n]`)
 func unquotable(text string) string {
 	if endsValue.MatchString(text) {
 		return `a line that ends in """`
+	}
+	if !utf8.ValidString(text) {
+		return "bytes that are not UTF-8"
 	}
 	for _, r := range text {
 		if !strconv.IsPrint(r) && !strings.ContainsRune("\t\r\n", r) {

@@ -1,0 +1,134 @@
+"""Answer with a prompt from `prompttune export REF --format request`.
+
+    python3 answer.py tickets.json content="I was charged twice"
+
+It needs only the standard library, and an Ollama at $OLLAMA_HOST.
+"""
+
+import copy
+import json
+import math
+import os
+import re
+import sys
+import unicodedata
+import urllib.request
+from typing import Any
+
+Json = dict[str, Any]
+UNSPACED = re.compile(r"(CJK|HIRAGANA|(HALFWIDTH )?KATAKANA|IDEOGRAPHIC|THAI|LAO|KHMER|MYANMAR) ")
+
+
+def answer(export: Json, values: dict[str, str]) -> Json:
+    """Return what `prompttune run --json` does. An unusable reply is a ValueError."""
+    how = export["answer"]
+    replies = [chat(fill(request, export, values)) for request in export["requests"]]
+    texts = [reply["message"]["content"].split("</think>")[-1].strip() for reply in replies]
+    joined = "\n".join(values[name] for name in sorted(export["inputs"]))
+    if "calibration" in how:
+        chosen, confidence = decide(how["calibration"], replies[0], joined)
+        return {"label": how["calibration"]["classes"][chosen]["name"], "confidence": confidence}
+    if "labels" in how:
+        return {"label": read_label(how, texts[0]), "confidence": None}
+    if how.get("per_field"):
+        fields = {}
+        for name, reply, text in zip(how["fields"], replies, texts):
+            presence = how.get("presence", {}).get(name)
+            absent = presence is not None and decide(presence, reply, joined)[0] == 0
+            fields[name] = None if absent else tidy(json.loads(text))
+        return {"fields": fields}
+    if "fields" in how:
+        found, _ = json.JSONDecoder().raw_decode(texts[0], texts[0].index("{"))
+        return {"fields": {name: tidy(found.get(name)) for name in how["fields"]}}
+    if not texts[0] or replies[0].get("done_reason") == "length":
+        raise ValueError("the reply is empty or cut off")
+    return {"text": texts[0]}
+
+
+def fill(request: Json, export: Json, values: dict[str, str]) -> Json:
+    """Put each value in its marker's place, in one pass, with control tokens defused."""
+    control = re.compile(export["control_tokens"], re.ASCII)
+    safe = {
+        marker: control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", values[name])
+        for name, marker in export["inputs"].items()
+    }
+    request = copy.deepcopy(request)
+    last = request["messages"][-1]
+    last["content"] = re.sub("|".join(map(re.escape, safe)), lambda m: safe[m[0]], last["content"])
+    return request
+
+
+def chat(request: Json) -> Json:
+    host = os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
+    url = (host if "://" in host else f"http://{host}") + "/api/chat"
+    post = urllib.request.Request(url, json.dumps(request).encode(), {"Content-Type": "application/json"})
+    with urllib.request.urlopen(post, timeout=300) as response:
+        reply: Json = json.load(response)
+    return reply
+
+
+def read_label(how: Json, text: str) -> str:
+    names = {name.lower(): name for name in how["labels"]}
+    if "positive" in how:
+        names = {"yes" if name == how["positive"] else "no": name for name in how["labels"]} | names
+    whole = json.loads(text) if re.fullmatch(r'".*"', text) else text.strip(" *_`.!")
+    for parts in [whole], re.findall(r"\[([^][]+)\]", text):
+        found: set[str] = {names[part.lower()] for part in parts if part.lower() in names}
+        if len(found) == 1:
+            return found.pop()
+    raise ValueError(f"the reply names no single label: {text!r}")
+
+
+def tidy(value: Any) -> Any:
+    value = value.strip() if isinstance(value, str) else value
+    return None if value in ("", [], {}) else value
+
+
+def decide(calibration: Json, reply: Json, text: str) -> tuple[int, float]:
+    """Return the index of the chosen class, and its probability."""
+    features = {"tokens": token_features(reply, calibration["tokens"]), "words": word_features(text)}
+    classes = calibration["classes"]
+    logits = [
+        c["bias"] + sum(x * c.get(kind, {}).get(name, 0) for kind in features for name, x in features[kind].items())
+        for c in classes
+    ]
+    chosen = max(range(len(classes)), key=lambda i: logits[i] + classes[i].get("shift", 0))
+    return chosen, 1 / sum(math.exp(logit - logits[chosen]) for logit in logits)
+
+
+def token_features(reply: Json, count: int) -> dict[str, float]:
+    """Return each likely token's largest lead over the least likely one at its place."""
+    leads: dict[str, float] = {}
+    for place in reply.get("logprobs", [])[:count]:
+        floor = max(-40, min(top["logprob"] for top in place["top_logprobs"]))
+        for top in place["top_logprobs"]:
+            name = lower(top["token"].strip())
+            leads[name] = max(leads.get(name, 0), top["logprob"] - floor)
+    if not leads:
+        raise ValueError("the reply has no log probabilities")
+    return leads
+
+
+def word_features(text: str) -> dict[str, float]:
+    """Return the words, pairs of words and runs of four characters, as a unit vector."""
+    words = [lower(text[m.start() : m.end()]) for m in re.finditer("um*|w[wm]*", "".join(map(kind_of, text)))]
+    found = {*words, *map(" ".join, zip(words, words[1:]))}
+    found |= {"#" + f" {word} "[i : i + 4] for word in words for i in range(len(word) - 1)}
+    return {name: 1 / math.sqrt(len(found)) for name in found}
+
+
+def kind_of(char: str) -> str:
+    """Return m for a mark, u for a letter of a script without spaces, w for any other letter or digit."""
+    category = unicodedata.category(char)[0]
+    if category in "LN":
+        return "u" if UNSPACED.match(unicodedata.name(char, "")) else "w"
+    return "m" if category == "M" else " "
+
+
+def lower(text: str) -> str:
+    return "".join(char.lower()[0] for char in text)  # letter by letter, as Go does
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], encoding="utf-8") as file:
+        print(json.dumps(answer(json.load(file), dict(arg.split("=", 1) for arg in sys.argv[2:]))))
