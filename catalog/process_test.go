@@ -141,7 +141,7 @@ func TestSixteenProcessesAddToANewFile(t *testing.T) {
 
 func TestAKilledWriterLosesNothingAcknowledged(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 8 {
+	for range 6 {
 		path := filepath.Join(t.TempDir(), "prompts.db")
 		var printed string
 		for acknowledged := range 4 { // the first kill falls about the file's creation

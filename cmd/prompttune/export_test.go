@@ -134,6 +134,8 @@ func exportedPrompts() map[string]prompt.Prompt {
 		"fields":     {Text: "Extract the booking.", Fields: fields, Enforce: true},
 		"per-field":  {Text: "Extract the booking.", Fields: decided, Enforce: true, PerField: true},
 		"yes-no":     {Text: "Money? {content}\nNever write \\{{content}}.", Labels: labels, Positive: "billing"},
+		"strayed":    {Text: "Mend the typing.", MinOverlap: 0.1},
+		"close":      {Text: "Mend the typing.", MinOverlap: 0.01},
 		"free":       {Text: "Reply to {body}", Inputs: []string{"subject", "body"}},
 	}
 }
@@ -143,7 +145,7 @@ func byChance(req llm.Request) llm.Reply {
 	hash := fnv.New64()
 	fmt.Fprint(hash, req.Messages)
 	random := rand.New(rand.NewPCG(hash.Sum64(), 0))
-	reply := llm.Reply{Text: "<think>no</think> I say [YES]."}
+	reply := llm.Reply{Text: "<think>no</think> I say [YES] twice, but not with so very many words in common."}
 	switch schema := string(req.Schema); {
 	case strings.Contains(schema, "properties"):
 		reply.Text = `{"city": " Oslo ", "day": ""}`

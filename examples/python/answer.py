@@ -2,7 +2,7 @@
 
     python3 answer.py tickets.json content="I was charged twice"
 
-It needs only the standard library, and an Ollama at $OLLAMA_HOST.
+It needs only Python 3.10, and an Ollama at $OLLAMA_HOST.
 """
 
 import copy
@@ -13,6 +13,7 @@ import re
 import sys
 import unicodedata
 import urllib.request
+from collections import Counter
 from typing import Any
 
 Json = dict[str, Any]
@@ -40,7 +41,10 @@ def answer(export: Json, values: dict[str, str]) -> Json:
     if "fields" in how:
         found, _ = json.JSONDecoder().raw_decode(texts[0], texts[0].index("{"))
         return {"fields": {name: tidy(found.get(name)) for name in how["fields"]}}
-    if not texts[0] or replies[0].get("done_reason") == "length":
+    cut = replies[0].get("done_reason") == "length"
+    if "min_overlap" in how and (cut or overlap(texts[0], joined) < how["min_overlap"]):
+        return {"text": joined}
+    if cut or not texts[0]:
         raise ValueError("the reply is empty or cut off")
     return {"text": texts[0]}
 
@@ -111,10 +115,20 @@ def token_features(reply: Json, count: int) -> dict[str, float]:
 
 def word_features(text: str) -> dict[str, float]:
     """Return the words, pairs of words and runs of four characters, as a unit vector."""
-    words = [lower(text[m.start() : m.end()]) for m in re.finditer("um*|w[wm]*", "".join(map(kind_of, text)))]
+    words = split(text)
     found = {*words, *map(" ".join, zip(words, words[1:]))}
     found |= {"#" + f" {word} "[i : i + 4] for word in words for i in range(len(word) - 1)}
     return {name: 1 / math.sqrt(len(found)) for name in found}
+
+
+def overlap(a: str, b: str) -> float:
+    left, right = Counter(split(a)), Counter(split(b))
+    return 2 * (left & right).total() / max(1, left.total() + right.total())
+
+
+def split(text: str) -> list[str]:
+    kinds = "".join(map(kind_of, text))
+    return [lower(text[word.start() : word.end()]) for word in re.finditer("um*|w[wm]*", kinds)]
 
 
 def kind_of(char: str) -> str:

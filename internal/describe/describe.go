@@ -44,6 +44,7 @@ func Parts(p prompt.Prompt) []Part {
 		add("shortlist", "only the labels of the examples retrieved", r.Shortlist)
 	}
 	add("calibration", calibration(p.Calibration), p.Calibration != nil)
+	add("fallback", fmt.Sprint("the input, if the reply's words overlap it by less than ", p.MinOverlap), p.MinOverlap != 0)
 	add("temperature", fmt.Sprint(p.Options.Temperature), p.Options.Temperature != 0)
 	add("reply tokens", strconv.Itoa(p.Options.ReplyTokens), p.Options.ReplyTokens != 0)
 	add("context size", strconv.Itoa(p.Options.ContextSize), p.Options.ContextSize != 0)

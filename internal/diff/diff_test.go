@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -94,4 +95,44 @@ func TestScoresAreComparedOnTheSameRows(t *testing.T) {
 	if !strings.Contains(d.Caveat, "test rows and the other on training rows") {
 		t.Errorf("caveat: %q", d.Caveat)
 	}
+}
+
+// TestEveryPartOfAPromptShows fails when a prompt gains a field that package describe does not know.
+func TestEveryPartOfAPromptShows(t *testing.T) {
+	var p prompt.Prompt
+	var change func(path string, v reflect.Value)
+	change = func(path string, v reflect.Value) {
+		switch v.Kind() {
+		case reflect.Struct:
+			for field, member := range v.Fields() {
+				change(path+"."+field.Name, member)
+			}
+			return
+		case reflect.Pointer:
+			v.Set(reflect.New(v.Type().Elem()))
+			change(path, v.Elem())
+			return
+		case reflect.Slice:
+			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+			change(path, v.Index(0))
+			return
+		case reflect.Map:
+			return
+		}
+		var before prompt.Prompt
+		data, err := p.MarshalJSON()
+		if err != nil || before.UnmarshalJSON(data) != nil {
+			t.Fatal("the prompt cannot be copied")
+		}
+		other, ok := map[reflect.Kind]any{reflect.String: "x", reflect.Bool: true, reflect.Int: 1, reflect.Float64: 0.5}[v.Kind()]
+		if !ok {
+			t.Fatalf("%s is of a new kind", path)
+		}
+		v.Set(reflect.ValueOf(other).Convert(v.Type()))
+		d := diff.Versions(catalog.Version{Prompt: before}, catalog.Version{Prompt: p})
+		if !d.TextChanged() && len(d.Changes) == 0 && !d.Examples.Changed() && !d.Pool.Changed() {
+			t.Errorf("a change of %s does not show: describe it, and see that package export carries it or says that it is lost", path)
+		}
+	}
+	change("Prompt", reflect.ValueOf(&p).Elem())
 }

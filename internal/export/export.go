@@ -68,6 +68,9 @@ func (e *Export) plain(p prompt.Prompt) prompt.Prompt {
 		e.drop("the request for each field, in place of which one asks for all")
 		p.PerField = false
 	}
+	if p.MinOverlap > 0 {
+		e.drop("the rule that gives the input back when a reply strays from it")
+	}
 	return p
 }
 

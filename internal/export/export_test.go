@@ -35,6 +35,7 @@ func TestWhatIsLostIsNamed(t *testing.T) {
 		"template":   {p: prompt.Prompt{Text: "Sort {content} now."}, modelfile: "place"},
 		"enforced":   {p: prompt.Prompt{Labels: labels, Enforce: true, Examples: examples("x")}, modelfile: "schema", text: "schema turns"},
 		"calibrated": {p: prompt.Prompt{Labels: labels, Calibration: calibration}, modelfile: "calibration", text: "calibration"},
+		"fallback":   {p: prompt.Prompt{MinOverlap: 0.5}, modelfile: "strays", text: "strays"},
 		"retrieval": {
 			p:       prompt.Prompt{Labels: labels, Retrieval: retrieval, Calibration: calibration},
 			request: "retrieved calibration", modelfile: "retrieved calibration", text: "retrieved calibration",

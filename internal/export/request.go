@@ -32,6 +32,7 @@ type answer struct {
 	Fields      []string                       `json:"fields,omitempty"`
 	PerField    bool                           `json:"per_field,omitempty"`
 	Presence    map[string]*prompt.Calibration `json:"presence,omitempty"`
+	MinOverlap  float64                        `json:"min_overlap,omitempty"`
 }
 
 // Request returns the bodies that a version posts to Ollama's /api/chat, with a
@@ -47,7 +48,7 @@ func Request(v catalog.Version) (Export, error) {
 		Format: 1, ID: v.ID(), Inputs: markers, ControlTokens: template.ControlTokens, Lost: append([]string{}, e.Lost...),
 		Answer: answer{
 			Labels: p.LabelNames(), Positive: p.Positive, Calibration: p.Calibration,
-			Fields: p.FieldNames(), PerField: p.PerField, Presence: map[string]*prompt.Calibration{},
+			Fields: p.FieldNames(), PerField: p.PerField, Presence: map[string]*prompt.Calibration{}, MinOverlap: p.MinOverlap,
 		},
 	}
 	for _, field := range p.Fields {
