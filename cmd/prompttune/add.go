@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/catalogview"
+	"github.com/prompttune/prompttune/internal/modelname"
 	"github.com/prompttune/prompttune/internal/textfile"
+	"github.com/prompttune/prompttune/prompt"
 	"github.com/spf13/cobra"
 )
 
@@ -44,11 +45,10 @@ func newAddCmd(a *app) *cobra.Command {
 	flags.StringVar(&o.text, "prompt", "", "the prompt's `text`")
 	flags.StringVar(&o.file, "prompt-file", "", "`file` with the prompt's text, or - for standard input")
 	flags.StringVarP(&o.message, "message", "m", "", "`text` that says what changed")
-	flags.StringVar(&o.from, "from", "", "keep the labels, fields, examples and options of this `ref`")
+	flags.StringVar(&o.from, "from", "", "stored `version` whose labels, fields, examples and options are kept, and text if none is given")
 	flags.StringSliceVar(&o.inputs, "inputs", nil, "`names` of the inputs, each a {placeholder} (default content)")
 	cmd.MarkFlagsMutuallyExclusive("prompt", "prompt-file")
 	cmd.MarkFlagsMutuallyExclusive("inputs", "from")
-	cmd.MarkFlagsOneRequired("prompt", "prompt-file")
 	_ = cmd.RegisterFlagCompletionFunc("from", a.completeAnyRef) // fails only for a flag that is not there
 	return cmd
 }
@@ -81,36 +81,55 @@ func (a *app) versionToAdd(ctx context.Context, o addOptions) (v catalog.Version
 	if err := catalog.CheckName(o.name); err != nil {
 		return v, err
 	}
-	text, err := a.textToAdd(o)
-	if err != nil {
-		return v, err
+	for i, input := range o.inputs {
+		if input == "" || strings.ContainsAny(input, "{}") || slices.Contains(o.inputs[:i], input) {
+			return v, usagef("--inputs takes distinct names without braces, as in subject,body")
+		}
 	}
-	base, err := a.getVersion(ctx, cmp.Or(o.from, o.name), o.model)
-	switch first := o.from == "" && (errors.Is(err, catalog.ErrNotFound) || errors.Is(err, catalog.ErrNoCatalog)); {
+	text, err := a.textToAdd(ctx, o)
+	switch {
+	case err != nil:
+		return v, err
+	case o.from != "":
+		return a.derivedVersion(ctx, o, text)
+	}
+	newest, err := a.getVersion(ctx, o.name, o.model)
+	switch first := errors.Is(err, catalog.ErrNotFound) || errors.Is(err, catalog.ErrNoCatalog); {
 	case first && strings.TrimSpace(o.model) == "":
 		return v, usagef("%s is a new name: say which model it is for with --model", o.name)
 	case err != nil && !first:
 		return v, err
+	case len(newest.Prompt.Labels)+len(newest.Prompt.Fields)+newest.Examples() > 0:
+		a.warnf("the new version is the text alone: --from %s would keep that version's labels, fields and examples", newest.ID().Ref())
 	}
-	v = catalog.Version{Name: o.name, Model: cmp.Or(base.Model, o.model), Parent: base.ID(), Message: o.message}
-	v.Prompt.Inputs = o.inputs
-	if o.from != "" {
-		v.Prompt, v.Task = base.Prompt, base.Task
-		if _, _, calibrated := base.Prompt.FittedOn(); calibrated && text != base.Prompt.Text {
-			a.warnf("the calibration of %s was fitted on its own text, and is left out: tune --from %s fits a new one", o.from, o.name)
-			v.Prompt = base.Prompt.Uncalibrated()
-		}
-	} else if len(base.Prompt.Labels)+len(base.Prompt.Fields)+base.Examples() > 0 {
-		a.warnf("the new version is the text alone: --from %s would keep that version's labels, fields and examples", base.ID().Ref())
+	return catalog.Version{
+		Name: o.name, Model: cmp.Or(o.model, newest.Model), Parent: newest.ID(), Message: o.message,
+		Prompt: prompt.Prompt{Text: text, Inputs: o.inputs},
+	}, nil
+}
+
+// derivedVersion returns the version that --from names, with another text, name or model.
+func (a *app) derivedVersion(ctx context.Context, o addOptions, text string) (catalog.Version, error) {
+	base, err := a.versionFor(ctx, o.from, "", o.model)
+	if err != nil {
+		return catalog.Version{}, err
 	}
-	v.Prompt.Text = text
+	v := catalog.Version{Name: o.name, Model: cmp.Or(o.model, base.Model), Parent: base.ID(), Message: o.message, Task: base.Task, Prompt: base.Prompt}
+	v.Prompt.Text = cmp.Or(text, base.Prompt.Text)
+	_, _, calibrated := v.Prompt.FittedOn()
+	if calibrated && (v.Prompt.Text != base.Prompt.Text || modelname.Key(v.Model) != modelname.Key(base.Model)) {
+		a.warnf("the calibration of %s holds only for its own text and model, and is left out: tune --from %s fits a new one", o.from, o.name)
+		v.Prompt = v.Prompt.Uncalibrated()
+	}
 	return v, nil
 }
 
-func (a *app) textToAdd(o addOptions) (string, error) {
+// textToAdd returns "" only if --from is to give the text.
+func (a *app) textToAdd(ctx context.Context, o addOptions) (string, error) {
+	const maxPromptFile = 16 << 20
 	text := o.text
 	if o.file != "" {
-		data, err := a.readFileOrStdin(o.file)
+		data, err := a.readFileOrStdin(ctx, o.file, maxPromptFile)
 		if err != nil {
 			return "", err
 		}
@@ -119,20 +138,8 @@ func (a *app) textToAdd(o addOptions) (string, error) {
 		}
 		text = strings.TrimSpace(text)
 	}
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(text) == "" && (o.from == "" || o.text+o.file != "") {
 		return "", usagef("the prompt is empty: give its text with --prompt or --prompt-file")
 	}
 	return text, nil
-}
-
-// readFileOrStdin returns the bytes of a file, or of standard input for "-".
-func (a *app) readFileOrStdin(path string) ([]byte, error) {
-	if path == "-" {
-		return io.ReadAll(a.stdin)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, usagef("cannot read %s: %w", path, errors.Unwrap(err))
-	}
-	return data, nil
 }

@@ -50,13 +50,8 @@ func (a *app) runDelete(ctx context.Context, ref string, o deleteOptions) error 
 		}
 		what, tags := v.ID().Ref()+" for "+v.Model, v.Tags
 		if o.all {
-			versions, err := cat.History(ctx, v.Name, v.Model)
-			if err != nil {
+			if what, tags, err = allVersionsOf(ctx, cat, v); err != nil {
 				return err
-			}
-			what, tags = fmt.Sprintf("%s of %s for %s", describe.Count(len(versions), "version"), v.Name, v.Model), []string{}
-			for _, s := range versions {
-				tags = append(tags, s.Tags...)
 			}
 		}
 		if len(tags) > 0 {
@@ -65,7 +60,7 @@ func (a *app) runDelete(ctx context.Context, ref string, o deleteOptions) error 
 			}
 			what += ", tagged " + strings.Join(tags, ", ")
 		}
-		if err := a.confirmDelete(what, o.yes); err != nil {
+		if err := a.confirmDelete(ctx, what, o.yes); err != nil {
 			return err
 		}
 		count := 1
@@ -81,7 +76,17 @@ func (a *app) runDelete(ctx context.Context, ref string, o deleteOptions) error 
 	})
 }
 
-func (a *app) confirmDelete(what string, yes bool) error {
+// allVersionsOf says in words what the name and model of v hold, and returns their tags.
+func allVersionsOf(ctx context.Context, cat *catalog.Catalog, v catalog.Version) (what string, tags []string, err error) {
+	versions, err := cat.History(ctx, v.Name, v.Model)
+	tags = []string{}
+	for _, s := range versions {
+		tags = append(tags, s.Tags...)
+	}
+	return fmt.Sprintf("%s of %s for %s", describe.Count(len(versions), "version"), v.Name, v.Model), tags, err
+}
+
+func (a *app) confirmDelete(ctx context.Context, what string, yes bool) error {
 	if yes {
 		return nil
 	}
@@ -89,7 +94,7 @@ func (a *app) confirmDelete(what string, yes bool) error {
 		return usagef("there is no terminal to ask at: add --yes to delete %s", what)
 	}
 	fmt.Fprintf(a.stderr, "Delete %s? [y/N] ", term.Safe(what))
-	answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // no answer is no
+	answer, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // no answer is no
 	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return exitf(exitFailure, "nothing was deleted")
 	}

@@ -86,7 +86,8 @@ func (a *app) importSnapshot(ctx context.Context, s catalog.Snapshot, o catalog.
 
 // readSnapshot tells the kind of a file from its bytes.
 func (a *app) readSnapshot(ctx context.Context, path string, mapped map[string]string) (s catalog.Snapshot, warnings []string, err error) {
-	data, err := a.readFileOrStdin(path)
+	const maxImport = 1 << 30
+	data, err := a.readFileOrStdin(ctx, path, maxImport)
 	switch {
 	case err != nil:
 		return s, nil, err

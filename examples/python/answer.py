@@ -14,6 +14,7 @@ import sys
 import unicodedata
 import urllib.request
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 Json = dict[str, Any]
@@ -116,7 +117,7 @@ def token_features(reply: Json, count: int) -> dict[str, float]:
 def word_features(text: str) -> dict[str, float]:
     """Return the words, pairs of words and runs of four characters, as a unit vector."""
     words = split(text)
-    found = {*words, *map(" ".join, zip(words, words[1:]))}
+    found = {*words, *map(" ".join, pairwise(words))}
     found |= {"#" + f" {word} "[i : i + 4] for word in words for i in range(len(word) - 1)}
     return {name: 1 / math.sqrt(len(found)) for name in found}
 
