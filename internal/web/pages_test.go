@@ -70,9 +70,9 @@ func TestTry(t *testing.T) {
 	s.add(tickets()...)
 	s.add(catalog.Version{Name: "mail", Model: "small:1b", Prompt: prompt.Prompt{Text: "{subject}: {content}", Inputs: []string{"subject", "content"}}})
 	const pair = "a=tickets@2&a_model=small:1b&b=mail&b_model=small:1b"
-	wantText(t, s.want(200, "POST", "/try/answers", pair+"&input.content=bug&input.subject=Hello"), "bug No confidence", "Hello: bug")
-	wantText(t, s.want(200, "POST", "/try/answers", pair+"&input.content=hm&input.subject=Hello"), "Unusable: the reply names no label hm")
-	for _, page := range []string{s.want(200, "POST", "/try/answers", pair+"&input.content=bug"), s.get("/try?" + pair + "&input.content=bug&input.subject=x")} {
+	wantText(t, s.want(200, "POST", "/try", pair+"&input.content=bug&input.subject=Hello"), "bug No confidence", "Hello: bug")
+	wantText(t, s.want(200, "POST", "/try", pair+"&input.content=hm&input.subject=Hello"), "Unusable: the reply names no label hm")
+	for _, page := range []string{s.want(200, "POST", "/try", pair+"&input.content=bug"), s.get("/try?" + pair + "&input.content=bug&input.subject=x")} {
 		if !strings.Contains(page, `name="input.subject"`) || strings.Contains(page, "What the model was sent") {
 			t.Errorf("a get, or a form that lacks an input, should ask and not run: %s", page)
 		}
@@ -134,6 +134,6 @@ func TestEveryLinkLeadsToAPageThatShowsMarkupAsText(t *testing.T) {
 		t.Errorf("only %d pages were reached", len(seen))
 	}
 	form := url.Values{"a": {markup}, "b": {markup}, "input.content": {markup}}
-	wantNoMarkup(t, "the answers", s.want(200, "POST", "/try/answers", form.Encode()))
+	wantNoMarkup(t, "the answers", s.want(200, "POST", "/try", form.Encode()))
 	wantNoMarkup(t, "an error", s.want(404, "GET", "/"+url.PathEscape(markup), ""))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -31,6 +32,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") },
 	"clip":     clip,
 	"add":      func(a, b int) int { return a + b },
+	"fileName": filepath.Base,
 	"join":     strings.Join,
 	"json":     indented,
 	"examples": newExampleTable,

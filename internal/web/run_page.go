@@ -88,6 +88,9 @@ func (s *server) runFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if t.Kind != runlog.KindTune {
+		return nothingAt(r)
+	}
 	var file bytes.Buffer
 	if err := WriteRun(&file, t); err != nil {
 		return err

@@ -173,7 +173,7 @@ func (v *runView) newFieldTable() []fieldRow {
 		}
 		metric := "field_" + field + "_accuracy"
 		row := fieldRow{
-			Bar:    bar{Name: field, Score: v.Best().Metrics[metric]},
+			Bar:    bar{Name: field, Score: v.BestScored().Metrics[metric]},
 			Missed: v.addSet(fmt.Sprint("missed-", i), field+": missed", missed),
 			MadeUp: v.addSet(fmt.Sprint("made-up-", i), field+": made up", madeUp),
 			Wrong:  v.addSet(fmt.Sprint("wrong-", i), field+": wrong value", wrong),

@@ -48,7 +48,7 @@ func linesBySet(run runlog.Tuning) map[string][]int {
 
 func TestRowsOfLabels(t *testing.T) {
 	want := map[string][]int{
-		"fixed": {2, 3}, "broken": {4}, "wrong": {4, 5, 6}, "suspect": {5, 9},
+		"fixed": {2, 3}, "broken": {4}, "wrong": {5, 4, 6}, "suspect": {5, 9},
 		"cell-0-0": {2}, "cell-0-1": {5}, "cell-1-0": {4}, "cell-1-1": {3}, "cell-1-2": {6},
 	}
 	run := smallRun()
@@ -75,6 +75,19 @@ func TestRowsOfFields(t *testing.T) {
 	wantText(t, runFile(t, fieldRun()), "city 0.125 0.250 1 1 1", "3 city: Oslo city: (missed)")
 }
 
+func TestRowsOfFreeText(t *testing.T) {
+	rated := func(line int, score float64, feedback string) tuner.Outcome {
+		return tuner.Outcome{Row: dataset.Row{Line: line}, Answer: prompt.Answer{Text: "A mug."}, Score: score, Feedback: feedback, Unscored: score == 0}
+	}
+	run := finished(runlog.Shape{},
+		[]tuner.Outcome{rated(2, 0.5, ""), rated(3, 0.1, "Too vague."), rated(4, 0.9, "")},
+		[]tuner.Outcome{rated(2, 0.6, ""), rated(3, 0.8, ""), rated(4, 0, "")})
+	if diff := cmp.Diff(map[string][]int{"fixed": {3, 2}}, linesBySet(run)); diff != "" {
+		t.Error(diff)
+	}
+	wantText(t, runFile(t, run), "3 A mug. Scored 0.10. Too vague. A mug. Scored 0.80.")
+}
+
 func TestAccuracyAsTheThresholdRises(t *testing.T) {
 	want := []cutoff{{0, 1, 0.4}, {0.5, 0.8, 0.5}, {0.7, 0.6, 2.0 / 3}, {0.9, 0.4, 0.5}}
 	view := newRunView(smallRun(), true)
@@ -99,6 +112,10 @@ func TestRunSaysWhereItStands(t *testing.T) {
 		"Running: test 3 of 5 requests": func(r *runlog.Tuning) {
 			unfinished(r, runlog.Running)
 			r.Progress = runlog.Progress{Stage: "test", Done: 3, Total: 5}
+		},
+		"Best so far · tickets@2 0.900": func(r *runlog.Tuning) {
+			unfinished(r, runlog.Interrupted)
+			r.Steps = append(r.Steps, runlog.Step{Step: tuner.Step{Number: 4, Move: "refit", Kept: true}, Version: 3})
 		},
 		"failed the server is gone": func(r *runlog.Tuning) {
 			unfinished(r, runlog.Failed)

@@ -52,12 +52,12 @@ func newRunView(t runlog.Tuning, served bool) *runView {
 	v := &runView{Tuning: t, Served: served}
 	if t.Result != nil {
 		v.Rows, v.RowsAre = pairRows(t.Result.Baseline.Outcomes, t.Result.Best.Outcomes), t.Result.ScoredOn
-		v.Fixed = v.addSet("fixed", "Rows fixed", where(v.Rows, func(r scoredRow) bool { return r.change() > 0 }))
-		v.Broken = v.addSet("broken", "Rows broken", where(v.Rows, func(r scoredRow) bool { return r.change() < 0 }))
+		v.Fixed, v.Broken = v.changedRows("fixed", "Rows fixed", 1), v.changedRows("broken", "Rows broken", -1)
 	} else {
 		v.Rows, v.RowsAre = pairRows(nil, t.Search), "search"
 	}
 	v.Wrong = v.addSet("wrong", "Rows still wrong", where(v.Rows, func(r scoredRow) bool { return r.Mistake != "" }))
+	slices.SortStableFunc(v.Wrong.Rows, func(a, b scoredRow) int { return cmp.Or(surestFirst(a, b), cmp.Compare(a.Score, b.Score)) })
 	if t.Question != nil {
 		v.Asked = v.addSet("asked", "What the best prompt still gets wrong", pairRows(nil, t.Question.Wrong))
 	}
@@ -70,6 +70,26 @@ func newRunView(t runlog.Tuning, served bool) *runView {
 		v.FieldTable = v.newFieldTable()
 	}
 	return v
+}
+
+// changedRows returns the rows whose score moved in the direction of sign, the furthest first.
+func (v *runView) changedRows(key, title string, sign float64) *rowSet {
+	set := v.addSet(key, title, where(v.Rows, func(r scoredRow) bool { return sign*r.change() > 0 }))
+	slices.SortStableFunc(set.Rows, func(a, b scoredRow) int { return cmp.Compare(sign*b.change(), sign*a.change()) })
+	if len(v.Labels) == 0 {
+		set.Note = "Any change in a row's score counts. The largest come first."
+	}
+	return set
+}
+
+// BestScored returns the last kept step that has a score of its own, as a refit has not.
+func (v *runView) BestScored() runlog.Step {
+	for _, step := range slices.Backward(v.Steps) {
+		if step.Kept && step.Rows > 0 {
+			return step
+		}
+	}
+	return runlog.Step{}
 }
 
 func (v *runView) page() page {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/internal/service"
@@ -44,7 +45,7 @@ var routes = []route{
 	{"POST", "/tags", (*server).moveTag},
 	{"GET", "/diff", (*server).diffPage},
 	{"GET", "/try", (*server).tryPage},
-	{"POST", "/try/answers", (*server).tryPage},
+	{"POST", "/try", (*server).tryPage},
 	{"GET", "/runs", (*server).runsPage},
 	{"GET", "/runs/{id}", (*server).runPage},
 	{"GET", "/runs/{id}/rows/{set}", (*server).rowsPage},
@@ -55,15 +56,20 @@ var routes = []route{
 // Handler returns the pages and the API, behind their guards.
 func Handler(svc *service.Service, access Access) http.Handler {
 	s, mux := &server{svc, access}, http.NewServeMux()
+	methods := map[string][]string{}
 	for _, route := range routes {
-		mux.HandleFunc(route.path, func(w http.ResponseWriter, r *http.Request) {
-			// The mux could check the method, but would refuse in plain text.
-			if r.Method != route.method && (r.Method != "HEAD" || route.method != "GET") {
-				w.Header().Set("Allow", route.method)
-				fail(w, r, statusf(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, route.method, r.Method))
-			} else if err := route.handle(s, w, r); err != nil {
+		methods[route.path] = append(methods[route.path], route.method)
+		mux.HandleFunc(route.method+" "+route.path, func(w http.ResponseWriter, r *http.Request) {
+			if err := route.handle(s, w, r); err != nil {
 				fail(w, r, err)
 			}
+		})
+	}
+	// The mux would refuse all else itself, but in plain text.
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			fail(w, r, statusf(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method))
 		})
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { fail(w, r, nothingAt(r)) })
