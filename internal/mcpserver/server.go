@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -27,10 +28,10 @@ func Serve(ctx context.Context, svc *service.Service, release string, in io.Read
 	server.AddReceivingMiddleware(offered.keepCurrent)
 	tools{svc, offered}.addTo(server)
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: maxMessage})
-	if ctx.Err() != nil {
-		return nil
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the session ended, because the client left or sent something other than a line of JSON-RPC: %w", err)
 	}
-	return err
+	return nil
 }
 
 type keptOpen struct{ io.Writer }

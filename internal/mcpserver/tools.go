@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/service"
+	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -50,17 +52,34 @@ func (t tools) list(ctx context.Context, in listArguments) (any, error) {
 	return map[string]any{"prompts": entries}, err
 }
 
-type getArguments struct {
+type versionArguments struct {
 	Ref   string `json:"ref" jsonschema:"NAME for the newest version, NAME@NUMBER or NAME@TAG"`
 	Model string `json:"model,omitempty" jsonschema:"needed only if the name has versions for several models"`
 }
 
+type getArguments struct {
+	versionArguments
+	Full bool `json:"full,omitempty" jsonschema:"also give the calibration's weights and the examples for retrieval, which can be very large"`
+}
+
+// get leaves out, unless asked, the parts that would fill the context of the model that reads them.
 func (t tools) get(ctx context.Context, in getArguments) (any, error) {
-	return t.svc.Get(ctx, in.Ref, in.Model)
+	v, err := t.svc.Get(ctx, in.Ref, in.Model)
+	if _, _, calibrated := v.Prompt.FittedOn(); err != nil || in.Full || !calibrated && v.Prompt.Retrieval == nil {
+		return v, err
+	}
+	var object map[string]any
+	if err := json.Unmarshal([]byte(value.JSON(v)), &object); err != nil {
+		return nil, err
+	}
+	brief := v.Prompt.Uncalibrated()
+	brief.Retrieval = nil
+	object["prompt"], object["left_out"] = brief, `the prompt's calibration and retrieval, which "full": true gives`
+	return object, nil
 }
 
 type runArguments struct {
-	getArguments
+	versionArguments
 	Input prompt.Values `json:"input" jsonschema:"a text for each of the prompt's inputs; most prompts have one, named content"`
 }
 

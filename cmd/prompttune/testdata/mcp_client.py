@@ -14,7 +14,9 @@ def command(*args: str) -> Any:
 
 
 def connect(mode: str, *flags: str) -> Client:
-    server = StdioServerParameters(command="prompttune", args=["mcp", *flags], env=dict(os.environ))
+    server = StdioServerParameters(
+        command="prompttune", args=["mcp", *flags], env=dict(os.environ)
+    )
     return Client(stdio_client(server), mode=mode)
 
 
@@ -35,12 +37,25 @@ async def refusal(client: Client, tool: str, **arguments: Any) -> str:
 
 async def check_reading(client: Client) -> None:
     assert await call(client, "list_prompts") == command("list")
-    assert await call(client, "get_prompt", ref="tickets@1") == command("show", "tickets@1")
-    answer = await call(client, "run_prompt", ref="tickets", input={"content": "my invoice"})
+    assert await call(client, "get_prompt", ref="tickets@1") == command(
+        "show", "tickets@1"
+    )
+    shown = command("show", "tickets")
+    assert await call(client, "get_prompt", ref="tickets", full=True) == shown
+    brief = await call(client, "get_prompt", ref="tickets")
+    assert "calibration" in shown["prompt"] and "calibration" not in brief["prompt"], (
+        brief
+    )
+    assert brief["left_out"] and brief["metrics"] == shown["metrics"], brief
+    answer = await call(
+        client, "run_prompt", ref="tickets", input={"content": "my invoice"}
+    )
     assert answer == command("run", "tickets", "my invoice")
     assert "tickets" in await refusal(client, "get_prompt", ref="tikets")
     assert "content" in await refusal(client, "run_prompt", ref="tickets", input={})
-    assert "host" in await refusal(client, "run_prompt", ref="tickets", input={}, host="box")
+    assert "host" in await refusal(
+        client, "run_prompt", ref="tickets", input={}, host="box"
+    )
 
 
 async def check_storing(client: Client) -> None:
@@ -67,8 +82,12 @@ async def check_prompts(client: Client) -> None:
         "tickets:other:latest": ["content"],
         "tickets:test:latest": ["content"],
     }, listed
-    filled = await client.get_prompt("mail@live", {"subject": "Hi", "body": "{subject}"})
-    assert [m.model_dump()["content"]["text"] for m in filled.messages] == ["Hi: {subject}"]
+    filled = await client.get_prompt(
+        "mail@live", {"subject": "Hi", "body": "{subject}"}
+    )
+    assert [m.model_dump()["content"]["text"] for m in filled.messages] == [
+        "Hi: {subject}"
+    ]
     filled = await client.get_prompt("tickets:other:latest", {"content": "x"})
     assert [m.role for m in filled.messages] == ["user", "user"]
 
