@@ -56,9 +56,13 @@ func TestAFileThatCannotBeUsedIsLeftAsItIs(t *testing.T) {
 	dir := t.TempDir()
 	text, foreign := filepath.Join(dir, "rows.csv"), filepath.Join(dir, "other.db")
 	equal(t, os.WriteFile(text, []byte("text,label\n"), 0o600), nil)
+	oneByte := filepath.Join(dir, "x.txt")
+	equal(t, os.WriteFile(oneByte, []byte("x"), 0o600), nil)
 	execSQL(t, foreign, `PRAGMA journal_mode = WAL; CREATE TABLE prompts (id)`)
 
-	for path, kind := range map[string]error{newer: catalog.ErrNewerFormat, text: catalog.ErrNotCatalog, foreign: catalog.ErrNotCatalog} {
+	for path, kind := range map[string]error{
+		newer: catalog.ErrNewerFormat, text: catalog.ErrNotCatalog, oneByte: catalog.ErrNotCatalog, foreign: catalog.ErrNotCatalog,
+	} {
 		before := readFile(t, path)
 		_, err := catalog.Open(t.Context(), path)
 		wantError(t, err, kind, path)
@@ -72,7 +76,7 @@ func TestAFileThatCannotBeUsedIsLeftAsItIs(t *testing.T) {
 	wantError(t, err, catalog.ErrNoCatalog, "folder does not exist")
 	_, err = catalog.OpenReadOnly(t.Context(), filepath.Join(dir, "missing.db"))
 	wantError(t, err, catalog.ErrNoCatalog, "missing.db")
-	equal(t, len(must(os.ReadDir(dir))), 2)
+	equal(t, len(must(os.ReadDir(dir))), 3)
 }
 
 func TestAPromptOfANewerFormatIsNotHalfRead(t *testing.T) {

@@ -106,8 +106,12 @@ func (db *DB) connectFile(settings url.Values) error {
 	if err != nil {
 		return db.Explain(err)
 	}
-	if info, err := os.Stat(abs); err == nil && info.IsDir() {
-		return Errorf(ErrForeign, "%s is a folder, not a %s: name a file", db.path, db.schema.Kind)
+	switch info, err := os.Stat(abs); {
+	case err != nil:
+	case info.IsDir():
+		return Errorf(ErrForeign, "%s is a folder, not a %s", db.path, db.schema.Kind)
+	case !info.Mode().IsRegular(), info.Size() == 1: // SQLite would take either for an empty database, and write to it
+		return db.foreign()
 	}
 	if _, err := os.Stat(filepath.Dir(abs)); errors.Is(err, fs.ErrNotExist) {
 		return Errorf(ErrNotExist, "cannot create the %s %s: its folder does not exist", db.schema.Kind, db.path)
