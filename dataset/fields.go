@@ -98,7 +98,7 @@ func objectIn(cell string) (string, error) {
 	if pyliteral.Depth(cell) > sheet.MaxNesting {
 		return "", fmt.Errorf("the answer is nested deeper than the limit of %d levels: flatten it", sheet.MaxNesting)
 	}
-	if cell == "null" || cell == "None" {
+	if cell == "null" || cell == "None" || cell == "[]" {
 		return "{}", nil
 	}
 	object, err := pyliteral.JSON(cell)

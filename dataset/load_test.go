@@ -3,6 +3,7 @@ package dataset_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -116,6 +117,10 @@ func TestColumnsAndTask(t *testing.T) {
 			opts: opts{Task: "classification"}, task: "classification", rows: two,
 		},
 		"NA in a field":    {text: "text,city\na b,NA", opts: opts{Task: "extraction"}, task: "extraction", rows: "a b => city=NA", warning: "(line 2) with a value such as NA"},
+		"late labels":      {text: "text,label\n" + strings.Repeat("not yet,\n", 1200) + "it broke,bug\npay me,billing", task: "classification", rows: two},
+		"instruction":      {text: "instruction,input,output\nsay it,,so be it\nadd up,1 2,it is 3", task: "judged", rows: "say it +  => so be it | add up + 1 2 => it is 3"},
+		"unused part":      {text: "title,text,label\nOh no,it broke,bug\nOh dear,pay me,billing", task: "classification", rows: two, warning: `will not see "title"`},
+		"one field":        {text: "text,city\nto Oslo,Oslo\nstay home,\nto Lima,Lima", task: "extraction", rows: "to Oslo => city=Oslo | stay home => city= | to Lima => city=Lima"},
 		"float labels":     {text: "text,label\na,1\nb,1.0\nc,1\nd,10\ne,1.10", task: "multiclass", rows: "a => 1 | b => 1 | c => 1 | d => 10 | e => 1.10"},
 		"one-hot":          {text: `{"text":"it broke","label":{"bug":1,"billing":0}}` + "\n" + `{"text":"pay me","label":{"bug":false,"billing":true}}`, task: "classification", rows: two},
 		"one-hot dict":     {text: "content,expected\nit broke,\"{'bug': True, 'billing': False}\"\npay me,{'billing': 1.0}", task: "classification", rows: two},
@@ -165,7 +170,7 @@ func TestRefusals(t *testing.T) {
 		{text: "\"text,label\"\n\"a b,x\"\n", opts: opts{Quotes: "csv"}, want: "line 1: the whole row is in one cell"},
 		{text: `{"id":1,"messages":[{"role":"user","content":"hi there"}]}{"id":2,"messages":[{"role":"user","content":"so long"}]}`, want: "no column of texts"},
 		{text: "text,label\n", want: "a header but no rows"},
-		{text: "text,label\na b,\n", want: `column "label" of data is empty`},
+		{text: "text,label\na b,\n", want: `no row with both a text and a label`},
 		{text: string(unclosed), want: "line 3: a quote opens a cell and is never closed"},
 		{text: "text,label,label\na b,x,y\n", want: "give --label-column the number of one, 2 or 3"},
 		{text: "text,team,mood\na b,x,sad\nc d,x,sad\ne f,y,glad\n", want: "cannot tell which column"},
@@ -197,7 +202,7 @@ func TestRefusals(t *testing.T) {
 
 func TestPositiveLabel(t *testing.T) {
 	for labels, want := range map[string]string{
-		"FALSE TRUE TRUE": "TRUE", "no yes yes": "yes", "0 1 1": "1", "-1 1 1": "1", "ham spam spam": "spam",
+		"FALSE TRUE TRUE": "TRUE", "no yes yes": "yes", "0 1 1": "1", "-1 1 1": "1", "1 5 5": "5", "ham spam spam": "spam",
 		"not_late late late": "late", "unhappy happy happy": "happy", "other late late": "late", "cat dog cat": "dog",
 	} {
 		text := "text,label\n"
@@ -279,7 +284,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("text,city,n\nOslo 2,Oslo,2\n")
 	f.Add(tickets(45, "a", "b"))
 	f.Fuzz(func(t *testing.T, text string) {
-		set, err := dataset.Read(strings.NewReader(text), "data", dataset.Options{})
+		set, err := dataset.Read(io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))), "data", dataset.Options{})
 		if err != nil {
 			if !errors.Is(err, dataset.ErrData) {
 				t.Fatalf("an error that does not blame the data: %v", err)

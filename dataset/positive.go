@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/columns"
@@ -39,18 +40,27 @@ func (s *Set) chooseTask(opts Options) error {
 
 var (
 	// affirmative labels say yes, or name the kind of thing that people screen for.
-	affirmative = strings.Fields("true t yes y 1 10 positive pos ja oui si wahr vrai spam fraud toxic abusive offensive unsafe malicious phishing fake urgent relevant")
+	affirmative = strings.Fields("true t yes y positive pos ja oui si wahr vrai spam fraud toxic abusive offensive unsafe malicious phishing fake urgent relevant")
 	// negative labels say no, or that nothing was found.
-	negative = strings.Fields("false f no n 0 00 negative neg nein non falsch faux none other normal ok safe clean benign legitimate")
+	negative = strings.Fields("false f no n negative neg nein non falsch faux none other normal ok safe clean benign legitimate")
 	denials  = strings.Fields("not non no un in ir im")
 )
 
-// likelyPositive returns the label that the other denies, the one that says yes, or else the rarer.
+// likelyPositive returns the greater of two numbers, the label that the other denies,
+// the one that says yes, or else the rarer.
 func (s *Set) likelyPositive(a, b string) string {
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	if errX == nil && errY == nil {
+		if x > y {
+			return a
+		}
+		return b
+	}
 	weight := func(label, other string) int {
 		name := columns.Fold(label)
 		switch {
-		case strings.HasPrefix(label, "-") || slices.ContainsFunc(denials, func(prefix string) bool { return name == prefix+columns.Fold(other) }):
+		case slices.ContainsFunc(denials, func(prefix string) bool { return name == prefix+columns.Fold(other) }):
 			return -2
 		case slices.Contains(negative, name):
 			return -1

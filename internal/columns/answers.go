@@ -118,6 +118,8 @@ func (c *chooser) answersByValue() error {
 		return len(col.values) == 0 && slices.Contains(slices.Concat(labelNames, answerNames), col.name)
 	})
 	switch want := c.req.Kind; {
+	case len(empty) > 0 && (want == Labels || want == Unknown && slices.Contains(labelNames, empty[0].name)):
+		c.answerIn(empty[0], Labels) // the labelled rows may come later
 	case len(empty) > 0 && want != Texts:
 		return sheet.Errorf("column %s of %s is empty: fill in the answers, or name another column with %s", c.titles(empty[:1]), c.table.Name, labelFlag)
 	case len(objects) == 1 && (len(rest) == 1 || want == Objects):
@@ -128,7 +130,7 @@ func (c *chooser) answersByValue() error {
 				return err
 			}
 		}
-	case len(rest) > 0 && want == Objects, len(drawn) > 1 && want == Unknown:
+	case len(rest) > 0 && want == Objects, want == Unknown && (len(drawn) > 1 || len(rest) == 1 && len(drawn) == 1 && len(categories)+len(vague) == 0):
 		c.Answers, c.Kind = indexes(rest), Fields
 		if doubtful := filter(rest, func(col column) bool { return !col.drawnFrom(c.table, c.Inputs) }); len(doubtful) > 0 {
 			c.warnf("the fields include %s, whose values are seldom in the text; choose the fields with --fields", c.titles(doubtful))

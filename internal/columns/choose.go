@@ -68,6 +68,10 @@ func Choose(t *sheet.Table, req Request) (Choice, error) {
 			return Choice{}, err
 		}
 	}
+	unused := filter(c.free(), func(col column) bool { return slices.Contains(partNames, col.name) && col.mostly(col.prose) })
+	if len(unused) > 0 && len(c.Warnings)+len(req.Content)+len(req.Inputs) == 0 {
+		c.warnf("the model will not see %s; to show it several columns, repeat %s", c.titles(unused), contentFlag)
+	}
 	return c.Choice, nil
 }
 

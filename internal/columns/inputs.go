@@ -108,24 +108,37 @@ func (c *chooser) nameInputs() {
 
 func (c *chooser) guessInputs() error {
 	col, ok, err := c.named(contentNames, contentFlag)
-	if ok || err != nil {
-		c.Inputs = []int{col.index}
+	if err != nil {
 		return err
+	}
+	if ok {
+		c.Inputs = []int{col.index}
+		// An input means nothing without the instruction that goes with it.
+		if instruction, ok, _ := c.named([]string{"instruction"}, contentFlag); ok && len(c.Names) == 0 {
+			c.Inputs = []int{instruction.index, col.index}
+		}
+		return nil
 	}
 	if empty := filter(c.all, func(col column) bool { return slices.Contains(contentNames, col.name) && len(col.values) == 0 }); len(empty) > 0 {
 		return sheet.Errorf("column %s of %s is empty: fill in the texts, or name another column with %s", c.titles(empty[:1]), c.table.Name, contentFlag)
 	}
 	free := c.free()
-	found := filter(free, func(col column) bool { return slices.Contains(partNames, col.name) && col.text() })
-	if len(found) > 0 && len(c.Names) == 0 {
-		c.Inputs = indexes(found)
-		return nil
-	}
-	if len(found) == 0 {
-		found = filter(free, func(col column) bool {
+	parts := filter(free, func(col column) bool {
+		return slices.Contains(partNames, col.name) && !col.categorical() && !col.mostly(col.numbers+col.objects)
+	})
+	switch {
+	case !slices.ContainsFunc(parts, column.text):
+		return c.longestInput(filter(free, func(col column) bool {
 			return !col.mostly(col.objects) && !slices.Contains(slices.Concat(labelNames, referenceNames, answerNames, otherNames), col.name)
-		})
+		}))
+	case len(c.Names) == 1:
+		return c.longestInput(parts)
 	}
+	c.Inputs = indexes(parts)
+	return nil
+}
+
+func (c *chooser) longestInput(found []column) error {
 	if len(found) == 0 {
 		return sheet.Errorf("%s has no column of texts, only %s: add one called text, or name one with %s", c.table.Name, c.titles(c.all), contentFlag)
 	}

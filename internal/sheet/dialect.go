@@ -83,8 +83,9 @@ func (t *Table) guessSeparator(x text, opts Options) string {
 }
 
 func (t *Table) startsWithLoneName(x text, opts Options) bool {
-	head, _ := take(t.delimited(x, dialect{}), 1)
-	return len(head) == 1 && opts.Known(head[0].Cells[0]) && !strings.ContainsAny(head[0].Cells[0], strings.Join(separators, ""))
+	head, _ := take(t.delimited(x, dialect{}), 2)
+	isTitle := len(head) == 2 && head[1].Line > head[0].Line+1
+	return len(head) > 0 && !isTitle && opts.Known(head[0].Cells[0]) && !strings.ContainsAny(head[0].Cells[0], strings.Join(separators, ""))
 }
 
 // separatorScore is the share of records that are split into the commonest

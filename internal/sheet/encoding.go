@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"strings"
@@ -43,7 +42,7 @@ var marks = []struct {
 }
 
 // decode finds a file's encoding: the one that it declares, the one named,
-// UTF-8 if it is valid, or else the one in which Excel saves Western text.
+// UTF-8 if it is valid, or else one in which Excel saves Western text.
 func (t *Table) decode(src *io.SectionReader, named string) (text, error) {
 	x := text{src: src, enc: encoding.Nop, name: "UTF-8"}
 	start, _ := io.ReadAll(io.LimitReader(x.open(), 4096)) // the survey meets any error again
@@ -79,17 +78,20 @@ func unmarkedUTF16(start []byte) (unicode.Endianness, bool) {
 	return zeros[1] > zeros[0], more > len(start)/8 && more > 8*fewer
 }
 
-// survey counts the lines, and checks that they are text in the encoding. If
-// they are not and mayGuess is set, it moves x to Windows-1252 where that is likely.
+// survey counts the lines, and checks that they are text in the encoding. If they
+// are not and mayGuess is set, it moves x to the Western encoding that is likely.
 func (t *Table) survey(x *text, mayGuess bool) error {
 	var (
-		firstBad, high, inRuns int
-		sample                 []byte
-		someUTF8               bool
+		firstBad int
+		sample   []byte
+		someUTF8 bool
+		high     highBytes
 	)
 	lines := newLineScanner(x.open())
 	for lines.Scan() {
-		t.Lines++
+		if t.Lines++; t.Lines > MaxLines {
+			return Errorf("%s has more than the limit of %d million lines: split it, or use a sample of it", t.Name, MaxLines/1_000_000)
+		}
 		line := lines.Bytes()
 		if bytes.Count(line, []byte{0}) > 1+len(line)/50 {
 			return t.Errorf(t.Lines, "this is binary data, not text: save the table as CSV, JSON Lines or .xlsx")
@@ -98,16 +100,8 @@ func (t *Table) survey(x *text, mayGuess bool) error {
 			someUTF8 = someUTF8 || utf8.RuneCount(line) < len(line)
 			continue
 		}
-		if firstBad == 0 {
+		if high.count(line); firstBad == 0 {
 			firstBad, sample = t.Lines, firstInvalidWord(line)
-		}
-		for i, b := range line {
-			if b >= utf8.RuneSelf {
-				high++
-				if i > 0 && line[i-1] >= utf8.RuneSelf {
-					inRuns++
-				}
-			}
 		}
 	}
 	switch {
@@ -115,15 +109,42 @@ func (t *Table) survey(x *text, mayGuess bool) error {
 		return t.scanError(t.Lines+1, lines.Err())
 	case firstBad == 0:
 		return nil
-	case !mayGuess || inRuns > 4 && 3*inRuns > high: // Western accents stand alone, and other scripts run on
+	case !mayGuess || high.inRuns > 4 && 3*high.inRuns > high.all:
 		return t.Errorf(firstBad, "the text is not UTF-8: save the file as UTF-8, or name its encoding with --encoding (such as windows-1251, shift_jis or gbk)")
 	case someUTF8:
 		return t.Errorf(firstBad, "%q is not UTF-8, though other lines are: mend the line, or name one encoding for the whole file with --encoding", sample)
 	}
-	x.enc, x.name = charmap.Windows1252, "Windows-1252"
+	if x.enc, x.name = charmap.Windows1252, "Windows-1252"; high.mac > high.windows {
+		x.enc, x.name = charmap.Macintosh, "Mac Roman"
+	}
 	sample, _ = x.enc.NewDecoder().Bytes(sample) // every byte has a meaning
-	t.warnf("the file is not UTF-8 and was read as Windows-1252, so line %d has %q; if that is wrong, name the encoding with --encoding", firstBad, sample)
+	t.warnf("the file is not UTF-8 and was read as %s, so line %d has %q; if that is wrong, name the encoding with --encoding", x.name, firstBad, sample)
 	return nil
+}
+
+// highBytes counts the bytes beyond ASCII.
+type highBytes struct {
+	// Western accents stand alone, and other scripts come in runs.
+	all, inRuns int
+	// These are small accented letters in the one encoding, and rare in the other.
+	mac, windows int
+}
+
+func (h *highBytes) count(line []byte) {
+	for i, b := range line {
+		if b < utf8.RuneSelf {
+			continue
+		}
+		if h.all++; i > 0 && line[i-1] >= utf8.RuneSelf {
+			h.inRuns++
+		}
+		switch {
+		case b >= 0xdf:
+			h.windows++
+		case b >= 0x87 && b <= 0x90 || b == 0x9a || b == 0x9f:
+			h.mac++
+		}
+	}
 }
 
 func firstInvalidWord(line []byte) []byte {
@@ -133,48 +154,4 @@ func firstInvalidWord(line []byte) []byte {
 		}
 	}
 	return nil
-}
-
-// newLineScanner returns a scanner of lines with their ends: LF, CRLF or CR. A
-// line longer than a row may be comes in pieces, cut between characters.
-func newLineScanner(r io.Reader) *bufio.Scanner {
-	s := bufio.NewScanner(r)
-	s.Buffer(make([]byte, 64<<10), 2*MaxRowSize)
-	searched := 0 // so that a long line is not searched again after each read
-	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		n := lineLength(data, searched, atEOF)
-		if n == 0 {
-			searched = max(len(data)-1, 0)
-			return 0, nil, nil
-		}
-		searched = 0
-		return n, data[:n], nil
-	})
-	return s
-}
-
-// lineLength returns that of the first line, which does not end before from, or zero if more data is needed.
-func lineLength(data []byte, from int, atEOF bool) int {
-	end := from
-	for end < len(data) && data[end] != '\n' && data[end] != '\r' {
-		end++
-	}
-	switch rest := data[end:]; {
-	case bytes.HasPrefix(rest, []byte("\r\n")):
-		return end + 2
-	case len(rest) > 1 || len(rest) == 1 && rest[0] == '\n':
-		return end + 1
-	case atEOF:
-		return len(data)
-	case len(data) > MaxRowSize+utf8.UTFMax:
-		for end = len(data) - 1; end > MaxRowSize+1 && !utf8.RuneStart(data[end]); {
-			end--
-		}
-		return end
-	}
-	return 0
-}
-
-func (t *Table) scanError(line int, err error) error {
-	return t.Errorf(line, "cannot read on: %w", err)
 }

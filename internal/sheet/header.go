@@ -43,6 +43,7 @@ func (t *Table) findHeader(opts Options) error {
 	}
 	t.Header, t.headerLine = top[at].Cells, top[at].Line
 	t.Spaced = t.Separator != "" && len(t.Header) > 1 && strings.HasPrefix(t.Header[1], " ") && strings.HasPrefix(t.Header[len(t.Header)-1], " ")
+	t.widen(top[at+1:])
 	if at > 0 {
 		t.Format += fmt.Sprintf(", header on line %d", t.headerLine)
 	}
@@ -56,8 +57,9 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 	best, most := -1, 0
 	for i, rec := range top[:min(len(top), titleLines)] {
 		names := min(countKnown(rec.Cells, known), 2)
-		if names == 1 && (i > max(first, 0)+1 || filled(rec.Cells) < min(full, 2) && len(rec.Cells) < full || isData(top, i)) {
-			continue // a title, or a label such as "question"
+		isTitle := i < first && (len(rec.Cells) < full || top[i+1].Line > rec.Line+1 && !isData(top, first))
+		if names == 1 && (isTitle || i > max(first, 0)+1 || isData(top, i)) {
+			continue // one name may also be a label, such as "question"
 		}
 		if names > most && nameLike(rec.Cells) {
 			best, most = i, names
@@ -67,7 +69,7 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 		return best
 	}
 	first = max(first, 0)
-	if full == 1 && !standsOut(top) || isData(top, first) || !nameLike(top[first].Cells) && !hasCategories(top[first+1:]) {
+	if full == 1 && !standsOut(top) || isData(top, first) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
 		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
 			t.headerLine = top[first-1].Line
 		}
@@ -82,6 +84,33 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 		t.warnf("line %d was read as the header; if it is not, pass --header-line or --no-header", top[first].Line)
 	}
 	return first
+}
+
+// isSurvey reports whether a first record of sentences holds a form's questions, above their answers.
+func isSurvey(top []Record) bool {
+	return hasCategories(top[1:]) && (len(top) > 10 || !slices.ContainsFunc(top[0].Cells, func(cell string) bool { return !strings.Contains(cell, " ") }))
+}
+
+// widen adds unnamed columns to a header that nearly all rows outrun alike: one
+// in front for the row numbers that R writes, or else at the end.
+func (t *Table) widen(rows []Record) {
+	full, alike := commonWidth(rows), 0
+	numbered := full == len(t.Header)+1
+	for _, rec := range rows {
+		if width(rec.Cells) == full && !slices.ContainsFunc(rec.Cells[1:], func(cell string) bool { return strings.HasPrefix(cell, " ") }) {
+			alike++
+		}
+		numbered = numbered && strings.Trim(rec.Cells[0], "0123456789") == ""
+	}
+	if t.Separator == "" || full <= len(t.Header) || alike < 2 || 10*alike < 9*len(rows) {
+		return
+	}
+	at, where := len(t.Header), "last"
+	if numbered {
+		at, where = 0, "first"
+	}
+	t.Header = slices.Insert(t.Header, at, make([]string, full-len(t.Header))...)
+	t.warnf("the rows have more cells than the header on line %d, so the %s column has no name; if that is wrong, mend the header", t.headerLine, where)
 }
 
 // standsOut reports whether a single column starts with a word or two, and goes on with sentences.

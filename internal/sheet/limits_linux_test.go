@@ -47,6 +47,7 @@ func TestLimits(t *testing.T) {
 		{repeat("text,label", ",c", MaxCellSize), "more columns than the limit"},
 		{repeat(`{"text":`, "[", MaxCellSize), "nested deeper than the limit"},
 		{repeat(`{"text":"`, "x", 2*MaxRowSize), "not closed within the limit"},
+		{repeat("text", "\n", MaxLines+1), "limit of 20 million lines"},
 		{hugeWorkbook, "unpacks to more than the limit"},
 	} {
 		f, err := os.Create(filepath.Join(t.TempDir(), fmt.Sprint(i)))

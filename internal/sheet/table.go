@@ -17,6 +17,7 @@ import (
 // The limits of what is read.
 const (
 	MaxFileSize = 1 << 30
+	MaxLines    = 20_000_000
 	MaxCellSize = 1 << 20
 	MaxRowSize  = 8 << 20
 	MaxColumns  = 2000
