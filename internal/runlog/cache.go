@@ -16,6 +16,14 @@ const DefaultCacheLimit = 256 << 20
 // entryOverhead is about what an entry takes beside its reply: its key, twice, and its position.
 const entryOverhead = 96
 
+// These run for every reply, so they are prepared once.
+const (
+	selectCached  = `SELECT reply FROM cache WHERE key = ?`
+	insertCached  = `INSERT OR IGNORE INTO cache (position, key, reply) VALUES (coalesce((SELECT max(position) FROM cache), 0) + ?, ?, ?)`
+	evictCached   = `DELETE FROM cache WHERE position <= (SELECT max(position) FROM cache) - ?`
+	insertJournal = `INSERT INTO journal (run, key, value) VALUES (?, ?, ?)`
+)
+
 // A key stands for a request to some source of answers.
 type key [sha256.Size]byte
 
@@ -52,7 +60,7 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 		return cachedReply(stored)
 	}
 	var stored string
-	switch err := c.log.lookUp.QueryRow(k[:]).Scan(&stored); {
+	switch err := c.log.prepared[selectCached].QueryRow(k[:]).Scan(&stored); {
 	case err == nil:
 		if err := c.log.store(ctx, entry{key: k, value: stored, session: c.session}); err != nil {
 			return llm.Reply{}, err
@@ -121,14 +129,13 @@ func (l *Log) statementsFor(entries []entry) []statement {
 	var statements []statement
 	for _, e := range entries {
 		if e.session != nil {
-			statements = append(statements, stmt(`INSERT INTO journal (run, key, value) VALUES (?, ?, ?)`, e.session.Run.ID, e.key[:], e.value))
+			statements = append(statements, stmt(insertJournal, e.session.Run.ID, e.key[:], e.value))
 		}
 		if e.cache {
-			statements = append(statements, stmt(`INSERT OR IGNORE INTO cache (position, key, reply)
-				VALUES (coalesce((SELECT max(position) FROM cache), 0) + ?, ?, ?)`, len(e.value)+entryOverhead, e.key[:], e.value))
+			statements = append(statements, stmt(insertCached, len(e.value)+entryOverhead, e.key[:], e.value))
 		}
 	}
-	return append(statements, stmt(`DELETE FROM cache WHERE position <= (SELECT max(position) FROM cache) - ?`, l.CacheLimit))
+	return append(statements, stmt(evictCached, l.CacheLimit))
 }
 
 // A CacheSize says how much the cache holds.

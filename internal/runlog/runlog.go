@@ -41,7 +41,7 @@ type Log struct {
 	path     string // as the user named it
 	realPath string // the same for every name of the file
 	db       *sqlitedb.DB
-	lookUp   *sql.Stmt
+	prepared map[string]*sql.Stmt // by query
 
 	// flushing is held while one batch is written, and batching while the next is changed.
 	batching, flushing sync.Mutex
@@ -73,9 +73,13 @@ func OpenReadOnly(ctx context.Context, path string) (*Log, error) {
 
 func newLog(ctx context.Context, path string, db *sqlitedb.DB) (*Log, error) {
 	l := &Log{CacheLimit: DefaultCacheLimit, path: path, db: db, next: new(batch)}
+	l.prepared = map[string]*sql.Stmt{}
 	var err error
-	if l.realPath, err = filepath.EvalSymlinks(path); err == nil {
-		l.lookUp, err = db.PrepareContext(ctx, `SELECT reply FROM cache WHERE key = ?`)
+	l.realPath, err = filepath.EvalSymlinks(path)
+	for _, query := range []string{selectCached, insertCached, insertJournal, evictCached} {
+		if err == nil {
+			l.prepared[query], err = db.PrepareContext(ctx, query)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(l.db.Explain(err), db.Close())
@@ -84,4 +88,4 @@ func newLog(ctx context.Context, path string, db *sqlitedb.DB) (*Log, error) {
 }
 
 // Close closes the log.
-func (l *Log) Close() error { return l.db.Explain(errors.Join(l.lookUp.Close(), l.db.Close())) }
+func (l *Log) Close() error { return l.db.Explain(l.db.Close()) }

@@ -47,10 +47,15 @@ func putPart(id, name string, v any) statement {
 // write runs statements as one transaction. It goes on when ctx is cancelled:
 // an interrupted run has the most need of its last writes.
 func (l *Log) write(ctx context.Context, statements ...statement) error {
-	ctx = context.WithoutCancel(ctx)
-	return l.db.Write(ctx, func(tx *sql.Tx) error {
+	return l.db.Write(context.WithoutCancel(ctx), func(tx *sql.Tx) error {
 		for _, s := range statements {
-			if _, err := tx.ExecContext(ctx, s.query, s.args...); err != nil {
+			var err error
+			if prepared, ok := l.prepared[s.query]; ok {
+				_, err = tx.Stmt(prepared).Exec(s.args...)
+			} else {
+				_, err = tx.Exec(s.query, s.args...)
+			}
+			if err != nil {
 				return err
 			}
 		}
