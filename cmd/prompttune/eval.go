@@ -9,6 +9,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/bulk"
 	"github.com/prompttune/prompttune/internal/report"
 	"github.com/prompttune/prompttune/internal/runlog"
 	"github.com/prompttune/prompttune/internal/sheet"
@@ -90,9 +91,20 @@ func (a *app) eval(ctx context.Context, ref, path string, o evalOptions) error {
 		return err
 	}
 	v := versions[0]
-	set, err := a.readEvalData(path, v, o)
+	src, name, err := a.openSource(path)
 	if err != nil {
 		return err
+	}
+	defer src.Close()
+	set, err := a.readEvalData(src, name, v, o)
+	if err != nil {
+		return err
+	}
+	var table *bulk.File
+	if o.out != "" {
+		if table, err = reopen(src, set, o.data); err != nil {
+			return err
+		}
 	}
 	out := evalOutput{Name: v.Name, Version: v.Number, Task: set.Task}
 	rows := set.Rows()
@@ -107,10 +119,8 @@ func (a *app) eval(ctx context.Context, ref, path string, o evalOptions) error {
 	} else {
 		report.New(a.stdout, a.getenv).Evaluations(set.Name, out.Metric, runlog.Shape{Labels: set.Labels, Fields: set.Fields}, out.Results)
 	}
-	if o.out != "" && err == nil {
-		if err = tuning.WriteOutcomes(o.out, set, out.Results, keep...); err == nil {
-			a.remarkf("Wrote %s.", o.out)
-		}
+	if table != nil && err == nil {
+		err = a.writeScored(table, o.out, keep, out.Results)
 	}
 	if len(out.FailedGates) > 0 && err == nil {
 		return exitf(exitGate, "%s", strings.Join(out.FailedGates, "; "))
@@ -131,13 +141,13 @@ func (a *app) evalVersions(ctx context.Context, ref string, o evalOptions) ([]ca
 	return []catalog.Version{v, rival}, err
 }
 
-func (a *app) readEvalData(path string, v catalog.Version, o evalOptions) (*dataset.Set, error) {
+func (a *app) readEvalData(src *sheet.Source, name string, v catalog.Version, o evalOptions) (*dataset.Set, error) {
 	o.data.ContextSize = o.server.ContextSize
 	flags := o.data.forVersion(v)
 	if o.scorer.given() && flags.Like.Task == "" {
 		flags.Task = cmp.Or(flags.Task, dataset.Judged)
 	}
-	set, err := a.readData(path, flags)
+	set, err := dataset.Read(src.SectionReader, name, flags.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -43,7 +44,7 @@ func newKillField(t *testing.T) killField {
 	return f
 }
 
-// run runs a command. The process waits for the server's answer to its nth request until atCall returns.
+// run runs a command. If atCall is not nil, it is called when the command's nth request arrives.
 func (f killField) run(args []string, n int, atCall func(*os.Process)) (stdout, stderr string, code int) {
 	cmd := exec.Command("prompttune", append(slices.Clone(args), "--json")...) // testscript.Main put it on the path
 	var out, remarks bytes.Buffer
@@ -122,7 +123,11 @@ func TestResumeAfterManyKills(t *testing.T) {
 				if random.IntN(3) == 0 && runtime.GOOS != "windows" {
 					signal = os.Interrupt
 				}
-				stdout, stderr, code = f.run(args, 1+random.IntN(calls/6), func(p *os.Process) { _ = p.Signal(signal) })
+				// A signal that comes a little after a call can land between any two writes.
+				delay := time.Duration(random.IntN(2)*random.IntN(3000)) * time.Microsecond
+				stdout, stderr, code = f.run(args, 1+random.IntN(calls/8), func(p *os.Process) {
+					time.AfterFunc(delay, func() { _ = p.Signal(signal) }) // it may have ended
+				})
 				if code != 0 && code != -1 && code != exitInterrupted && runtime.GOOS != "windows" || strings.Contains(stderr, "diverged") {
 					t.Fatalf("exit %d after %d kills:\n%s", code, kills, stderr)
 				}
@@ -139,7 +144,7 @@ func TestResumeAfterManyKills(t *testing.T) {
 				t.Errorf("after %d kills (-unbroken +resumed):\n%s", kills, diff)
 			}
 			paid := len(f.server.Calls())
-			if kills < 6 || paid > calls+kills*killConcurrency {
+			if kills < 4 || paid > calls+kills*killConcurrency {
 				t.Errorf("%d kills cost %d calls; an unbroken run costs %d", kills, paid, calls)
 			}
 		})

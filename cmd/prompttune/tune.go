@@ -105,6 +105,7 @@ func (a *app) tuneSet(ctx context.Context, set *dataset.Set, o tuneOptions) erro
 	info := c.info[roleModel]
 	if o.Models = c.info; c.scoring != nil {
 		plan.Scorer = c.scoring.Name
+		describeLine(a.stderr, "Scorer", plan.Scorer)
 	}
 	if tuning.CalibrationFit(plan.Start, info) != tuning.Fits {
 		a.warnf("%s is calibrated to other weights than %s has now, so the search starts from it without its calibration", plan.From.Ref(), o.Model)

@@ -36,7 +36,11 @@ func (a *app) nextSteps(ctx context.Context, t runlog.Tuning, s tuneSettings) []
 	if len(t.Wrong()) > 0 {
 		hints = append(hints, report.Hint{Purpose: "see its mistakes", Command: a.commandLine("runs", t.ID)})
 	}
-	if raise := raisedLimit(t.Result.StopReason, s.Plan.Settings); raise != nil {
+	raise := raisedLimit(t.Result.StopReason, s.Plan.Settings)
+	if t.Result.StopReason == tuner.StopIterations && len(t.Feedback) > 0 { // more iterations would move the earlier feedback
+		raise = []string{"--feedback", "more guidance"}
+	}
+	if raise != nil {
 		hints = append(hints, report.Hint{Purpose: "search further", Command: a.commandLine(append([]string{"resume", t.ID}, raise...)...)})
 	}
 	if t.Result.Verdict == tuner.Better && s.Plan.Tag == "" {

@@ -93,8 +93,7 @@ func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
 	if len(weak) > 0 {
 		p.print(t)
 	}
-	p.say(indent, p.style.Dim, "Of %s, %d had mistakes, %d had none, and %d had no rows here.",
-		count(len(labels), "label"), len(weak), perfect, len(labels)-len(weak)-perfect)
+	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", count(len(weak)+perfect, "label"), len(weak), perfect)
 }
 
 func (p *Printer) fields(fields []string, m tuner.Measure) {

@@ -55,7 +55,7 @@ func TestReportFitsEightyColumns(t *testing.T) {
 	for classes, want := range map[int]string{
 		2:  "2 a_label_with_a_long_name_of_its_own_1",
 		12: "12  right",
-		77: "Of 77 labels, 39 had mistakes, 38 had none",
+		77: "Of 77 labels with rows here, 39 had mistakes and 38 had none",
 	} {
 		var labels []string
 		for i := range classes {

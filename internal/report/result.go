@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/internal/runlog"
 	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/tuner"
@@ -25,19 +26,23 @@ func (p *Printer) Result(t runlog.Tuning) {
 func (p *Printer) verdict(t runlog.Tuning) {
 	r := t.Result
 	p.blank()
-	p.say("", p.verdictColour(r.Verdict), "%s: %s went from %s to %s on %s.", capital(string(r.Verdict)), r.Metric,
-		score(r.Baseline.Score), score(r.Best.Score), count(r.Best.Rows, r.ScoredOn+" row"))
-	switch {
-	case t.Best().Number == 1:
+	change := fmt.Sprintf("went from %s to %s", score(r.Baseline.Score), score(r.Best.Score))
+	if !improved(t) {
+		change = "is " + score(r.Best.Score)
+	}
+	p.say("", p.verdictColour(r.Verdict), "%s: %s %s on %s.", capital(string(r.Verdict)), r.Metric, change, count(r.Best.Rows, r.ScoredOn+" row"))
+	if !improved(t) {
 		p.say(indent, plain, "No move beat the starting prompt, so it stays.")
-	case r.Verdict == tuner.Unmeasured:
-	default:
+	} else if r.Verdict != tuner.Unmeasured {
 		p.say(indent, plain, "%s", comparison(r.Comparison))
 	}
 	if r.Verdict == tuner.Unmeasured {
 		p.say(indent, plain, "No rows were held out: the search saw these, and new rows may score lower.")
 	}
 }
+
+// improved reports whether any step after the baseline was kept.
+func improved(t runlog.Tuning) bool { return t.Best().Number > 1 }
 
 func (p *Printer) verdictColour(v tuner.Verdict) paint {
 	colour := p.style.Yellow
@@ -67,10 +72,14 @@ func (p *Printer) scores(t runlog.Tuning) {
 	table := p.newTable("lsrlrr", "", "", r.Metric, "95% interval", "time/row", "tokens/row")
 	row := func(colour paint, when string, version int, m tuner.Measure) {
 		cost := tuning.CostPerRow(m.Outcomes)
-		table.add(colour, when, ref(t.Name, version), score(m.Score), interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
+		table.add(colour, when, fmt.Sprint("version ", version), score(m.Score), interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
 	}
-	row(plain, "before", t.Steps[0].Version, r.Baseline)
-	row(p.style.Bold, "after", t.Summary.Version, r.Best)
+	best := "prompt"
+	if improved(t) {
+		best = "after"
+		row(plain, "before", t.Steps[0].Version, r.Baseline)
+	}
+	row(p.style.Bold, best, t.Summary.Version, r.Best)
 	methods := slices.SortedFunc(maps.Keys(r.NoModel), func(a, b string) int {
 		return cmp.Or(cmp.Compare(r.NoModel[b], r.NoModel[a]), cmp.Compare(a, b))
 	})
@@ -80,22 +89,35 @@ func (p *Printer) scores(t runlog.Tuning) {
 	p.blank()
 	p.print(table)
 
-	if len(methods) > 0 && r.NoModel[methods[0]] >= r.Best.Score {
-		verb := "beats"
-		if r.NoModel[methods[0]] == r.Best.Score {
-			verb = "equals"
-		}
-		p.blank()
-		p.say(indent, p.style.Yellow, "With no model, %q %s the tuned prompt on these rows. A larger model may do better, or you may need none.", methods[0], verb)
+	if improved(t) {
+		p.problems("before", r.Baseline)
 	}
-	p.problems("before", r.Baseline)
-	p.problems("after", r.Best)
+	p.problems(best, r.Best)
+	if len(methods) > 0 {
+		p.noModelWins(methods[0], r.NoModel[methods[0]], r.Best.Score)
+	}
+}
+
+// noModelWins says so if a method that needs no model does as well as the best prompt.
+func (p *Printer) noModelWins(method string, its, best float64) {
+	if its < best {
+		return
+	}
+	verb, advice := "beats", "A larger model may do better."
+	if its == best {
+		verb = "equals"
+	}
+	if method == "words alone" {
+		advice = "A larger model may do better, and so may --blend, which weighs the words too."
+	}
+	p.blank()
+	p.say(indent, p.style.Yellow, "With no model, %q %s the tuned prompt on these rows. %s", method, verb, advice)
 }
 
 // problems says how many of a measure's rows had no usable reply or rating, and why.
 func (p *Printer) problems(which string, m tuner.Measure) {
 	lines := map[string][]string{}
-	for _, o := range m.Outcomes {
+	for _, o := range slices.SortedFunc(slices.Values(m.Outcomes), func(a, b tuner.Outcome) int { return a.Row.Line - b.Row.Line }) {
 		if o.Answer.Problem != "" {
 			lines[o.Answer.Problem] = append(lines[o.Answer.Problem], fmt.Sprint(o.Row.Line))
 		}
@@ -106,7 +128,8 @@ func (p *Printer) problems(which string, m tuner.Measure) {
 		if len(lines[problem]) > most {
 			at += ", …"
 		}
-		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (line %s).", which, count(len(lines[problem]), "unusable reply"), problem, at)
+		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (%s %s).", which, count(len(lines[problem]), "unusable reply"), problem,
+			english.PluralWord(len(lines[problem]), "line", ""), at)
 	}
 	if m.Unscored > 0 {
 		p.say(indent, p.style.Yellow, "%s: %s could not be rated, and left out.", which, count(m.Unscored, "row"))
@@ -138,7 +161,7 @@ func (p *Printer) search(t runlog.Tuning) {
 		}
 		p.say(indent, plain, "Kept moves gave, on %s rows: %s.", rows, strings.Join(gains, ", "))
 	}
-	p.say(indent, plain, "It stopped after %s, %s.", count(len(t.Steps), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
+	p.say(indent, plain, "It stopped after %s, %s.", count(tuning.SearchSteps(t), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
 	p.usage(r.Usage)
 	for _, note := range r.Notes {
 		p.say(indent, p.style.Yellow, "Note: %s", note)

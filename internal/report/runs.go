@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -15,6 +16,11 @@ func (p *Printer) Runs(runs []runlog.Run) {
 	for _, run := range runs {
 		row := t.add(plain, run.ID, started(run.CreatedAt), run.Name, run.Model, string(run.State), standing(run))
 		row[4].colour = p.stateColour(run.State)
+	}
+	if p.terminal && !p.fits(t) {
+		for _, row := range t.rows {
+			row[1].text = "" // the order says enough of when they started
+		}
 	}
 	p.print(t)
 }
@@ -27,7 +33,7 @@ func standing(run runlog.Run) string {
 	case run.State == runlog.Running && run.Progress.Stage != "":
 		return fmt.Sprintf("%s, %d of %d", run.Progress.Stage, run.Progress.Done, run.Progress.Total)
 	case run.State == runlog.Failed:
-		return run.Error
+		return term.Line(run.Error, 40)
 	case s != nil:
 		return fmt.Sprintf("%.2f → %.2f %s", s.Baseline, s.Best, s.Verdict)
 	case run.Kind != runlog.KindTune:

@@ -28,7 +28,7 @@ func (p *Printer) step(name string, step runlog.Step, rows int) {
 	fate, colour := "reverted", p.style.Dim
 	switch {
 	case step.Number == 1:
-		fate, colour = "saved as "+ref(name, step.Version), plain
+		fate, colour, step.Reason = "saved as "+ref(name, step.Version), plain, ""
 	case step.Kept:
 		fate, colour = "kept as "+ref(name, step.Version), p.style.Green
 	case step.Rows == 0:

@@ -34,7 +34,7 @@ func (w *Watcher) Start(split dataset.Split) {
 		rows = count(len(split.Learn), "training row")
 	}
 	w.p.heading("Run %s: tuning %s on %s", w.run.ID, w.run.Name, w.run.Model)
-	w.p.say(indent, plain, "Steps are judged by %s on %s. Ctrl-C loses nothing.", w.run.Metric, rows)
+	w.p.say(indent, plain, "Steps show %s on %s. Ctrl-C loses nothing.", w.run.Metric, rows)
 	w.p.blank()
 	w.p.stepHeader()
 	if w.p.terminal {

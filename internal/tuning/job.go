@@ -162,10 +162,15 @@ func OpenToFeedback(t runlog.Tuning) (afterStep int, open bool) {
 	case t.State != runlog.Stopped && t.State != runlog.Done:
 		return 0, false
 	}
-	if afterStep = len(t.Steps); t.Best().Move == MoveRefit {
-		afterStep--
+	return SearchSteps(t), t.Result.StopReason == tuner.StopIterations || t.Result.StopReason == tuner.StopConverged
+}
+
+// SearchSteps counts a run's iterations, which its refit is not one of.
+func SearchSteps(t runlog.Tuning) int {
+	if t.Best().Move == MoveRefit {
+		return len(t.Steps) - 1
 	}
-	return afterStep, t.Result.StopReason == tuner.StopIterations || t.Result.StopReason == tuner.StopConverged
+	return len(t.Steps)
 }
 
 // ask answers from the stored feedback, and past its end asks the watcher.
