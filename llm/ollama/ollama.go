@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -67,14 +66,8 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 		return err
 	})
 	// A server too old to know "truncate" fills the context with a part of the request.
-	full := raw.PromptTokens == cmp.Or(req.ContextSize, llm.DefaultContextSize)
-	switch status := transport.Status(err); {
-	case status.TooLong(), err == nil && (full || reply.Truncated(req, raw.PromptTokens)):
-		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
-	case status.Garbled():
-		return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
-	case status.Code == http.StatusNotFound && status.Says("model"):
-		return reply.Raw{}, fmt.Errorf("%w %q at %s", llm.ErrNoModel, m.name, m.client.URL())
+	if raw.PromptTokens == cmp.Or(req.ContextSize, llm.DefaultContextSize) {
+		raw.Reply = llm.Reply{Finish: llm.TooLong}
 	}
 	return raw, err
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -53,21 +52,8 @@ func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error
 	return m.asker.Ask(ctx, req)
 }
 
+// send posts req, leaving out what the server refuses.
 func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
-	raw, err := m.post(ctx, req)
-	switch status := transport.Status(err); {
-	case status.TooLong(), err == nil && reply.Truncated(req, raw.PromptTokens):
-		return reply.Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
-	case status.Garbled():
-		return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
-	case status.Code == http.StatusNotFound && status.Says("model"):
-		return reply.Raw{}, fmt.Errorf("%w %q at %s", llm.ErrNoModel, m.name, m.client.URL())
-	}
-	return raw, err
-}
-
-// post sends req, leaving out what the server refuses.
-func (m *Model) post(ctx context.Context, req llm.Request) (reply.Raw, error) {
 	members := requestMembers(m.name, req)
 	for name := range m.refused.Range {
 		leaveOut(members, name.(string))

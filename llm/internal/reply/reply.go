@@ -12,6 +12,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/replytext"
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
 const (
@@ -73,7 +74,7 @@ func (a *Asker) ask(ctx context.Context, req llm.Request) (Raw, error) {
 		}
 		a.thinks.Store(false)
 	}
-	first, err := a.Send(ctx, req)
+	first, err := a.send(ctx, req)
 	// A server may hold back the token that opens the thinking, which leaves no sign of it.
 	silent := first.Text == "" && first.ReplyTokens > 0 && first.ToolCalls == nil && !a.direct.Load()
 	if err != nil || first.Finish != llm.Cut || !first.thought() && !silent {
@@ -93,9 +94,21 @@ func (a *Asker) sendWithRoom(ctx context.Context, req llm.Request) (raw Raw, err
 	limit := req.MaxTokens
 	for _, room := range []int{thinkingTokens, thinkingTokens / 4, 0} {
 		req.MaxTokens = limit + room
-		if raw, err = a.Send(ctx, req); raw.Finish != llm.TooLong {
+		if raw, err = a.send(ctx, req); raw.Finish != llm.TooLong {
 			break
 		}
+	}
+	return raw, err
+}
+
+// send makes one request. A failure that is the request's or the model's doing becomes a reply.
+func (a *Asker) send(ctx context.Context, req llm.Request) (Raw, error) {
+	raw, err := a.Send(ctx, req)
+	switch status := transport.Status(err); {
+	case status.TooLong(), err == nil && truncated(req, raw.PromptTokens):
+		return Raw{Reply: llm.Reply{Finish: llm.TooLong}}, nil
+	case status.Garbled():
+		return Raw{Reply: llm.Reply{Finish: llm.Cut}}, nil
 	}
 	return raw, err
 }
@@ -137,9 +150,9 @@ func Repeats(text string) bool {
 	return false
 }
 
-// Truncated reports whether a server that read so many tokens must have dropped
+// truncated reports whether a server that read so many tokens must have dropped
 // a part of req: a word is at least one token.
-func Truncated(req llm.Request, promptTokens int) bool {
+func truncated(req llm.Request, promptTokens int) bool {
 	const smallestContext = 500 // a lower count says that the server counts in another way
 	if promptTokens < smallestContext {
 		return false

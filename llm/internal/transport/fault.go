@@ -32,9 +32,15 @@ func (e *StatusError) Error() string {
 	return text
 }
 
-// Is makes a 401 or a 403 match [llm.ErrDenied].
+// Is matches [llm.ErrDenied] and [llm.ErrNoModel] to the statuses that mean them.
 func (e *StatusError) Is(target error) bool {
-	return target == llm.ErrDenied && (e.Code == http.StatusUnauthorized || e.Code == http.StatusForbidden)
+	switch e.Code {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return target == llm.ErrDenied
+	case http.StatusNotFound:
+		return target == llm.ErrNoModel && e.Says("model")
+	}
+	return false
 }
 
 // Status returns what the server reported in err, or the zero value.
