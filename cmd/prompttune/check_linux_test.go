@@ -28,7 +28,7 @@ func BenchmarkCheck(b *testing.B) {
 						b.Fatalf("%v\n%s", err, out)
 					}
 					best[path] = min(best[path], time.Since(start))
-					peak = max(peak, int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)<<10)
+					peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
 				}
 			}
 			b.ReportMetric(best[large].Seconds(), "s/million-rows")
