@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -79,11 +80,14 @@ func (f servedFolder) serve(flags ...string) string {
 	return started.URL
 }
 
+// fetched is a response whose body has been read and closed.
+type fetched struct{ *http.Response }
+
 // fetch sends a request with the token, and with headers as pairs of name and value.
-func fetch(client *http.Client, method, url, body string, headers ...string) (*http.Response, []byte, error) {
+func fetch(client *http.Client, method, url, body string, headers ...string) (fetched, []byte, error) {
 	req, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
-		return nil, nil, err
+		return fetched{}, nil, err
 	}
 	req.Header.Set("Authorization", "Bearer secret")
 	for i := 0; i < len(headers); i += 2 {
@@ -92,11 +96,11 @@ func fetch(client *http.Client, method, url, body string, headers ...string) (*h
 	req.Host = req.Header.Get("Host")
 	resp, err := client.Do(req)
 	if err != nil {
-		return nil, nil, err
+		return fetched{}, nil, err
 	}
 	defer resp.Body.Close()
 	data, err := io.ReadAll(resp.Body)
-	return resp, data, err
+	return fetched{resp}, data, err
 }
 
 // An apiClient checks each response against the server's own OpenAPI file.
@@ -156,6 +160,7 @@ func TestAPIKeepsToItsDescription(t *testing.T) {
 	c := newAPIClient(f, f.serve("--retry-time", "0", "--concurrency", "1", "--queue", "0"))
 	c.checkSameAsCommands()
 	c.checkTagsAndETags()
+	c.checkTheManualsExample()
 	c.checkBadRequests()
 	c.checkModelFaults()
 
@@ -204,6 +209,17 @@ func (c *apiClient) checkTagsAndETags() {
 	if v := c.want(200, "GET", "/tickets@live", ""); v["version"] != 2.0 {
 		c.Errorf("the tag was moved to version 2, but version %v is served", v["version"])
 	}
+}
+
+func (c *apiClient) checkTheManualsExample() {
+	manual, err := os.ReadFile("../../docs/serve.md")
+	c.check(err)
+	example := regexp.MustCompile(`curl \S+/api/v1/prompts(\S+) -d '(.*)'`).FindStringSubmatch(string(manual))
+	if example == nil {
+		c.Fatal("docs/serve.md has no curl example")
+	}
+	c.json("tag", "tickets", "production")
+	c.want(200, "POST", example[1], example[2])
 }
 
 func (c *apiClient) checkBadRequests() {

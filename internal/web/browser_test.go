@@ -90,8 +90,13 @@ func TestInBrowser(t *testing.T) {
 	look("runs")
 	visit(s.URL + runURL(session.Run.ID))
 	look("run-live")
+	s.check(session.SaveQuestion(t.Context(), runlog.Question{Wrong: run.Result.Best.Outcomes[2:]}))
+	s.check(session.End(t.Context(), runlog.Waiting, nil))
+	tab.MustElement(".notice.waiting") // this and the verdict appear with no reload
+	says("What the best prompt still gets wrong 3")
+	look("run-waiting")
 	s.finish(session, run)
-	tab.MustElement(".notice.better") // appears with no reload
+	tab.MustElement(".notice.better")
 	look("run")
 	follow(tab, func() { tab.MustElement(`a[title="Wanted bug, answered billing"]`).MustType(input.Enter) })
 	says("4 text of line 4 bug bug billing 55% sure")

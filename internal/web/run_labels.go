@@ -102,8 +102,9 @@ func (v *runView) newCell(wanted, answered int, rows []scoredRow, total int) *ma
 func (v *runView) suspects() *rowSet {
 	const key, title, sure = "suspect", "Likely wrong labels", 0.7
 	if !slices.ContainsFunc(v.Rows, hasConfidence) {
+		twoPrompts := v.Best().Number > 1
 		set := v.addSet(key, title, where(v.Wrong.Rows, func(r scoredRow) bool {
-			return r.Answer.Label != "" && r.Before != nil && r.Before.Answer.Label == r.Answer.Label
+			return twoPrompts && r.Answer.Label != "" && r.Before != nil && r.Before.Answer.Label == r.Answer.Label
 		}))
 		set.Note = "With no confidence to go by, these are the rows to which both prompts give the same other label."
 		return set

@@ -58,6 +58,19 @@ func TestRowsOfLabels(t *testing.T) {
 	}
 }
 
+func TestWithNoConfidenceTwoPromptsMustAgreeToDoubtALabel(t *testing.T) {
+	run := finished(runlog.Shape{Labels: []string{"billing", "bug"}},
+		[]tuner.Outcome{outcome(2, "billing", "bug", 0), outcome(3, "bug", "bug", 0)},
+		[]tuner.Outcome{outcome(2, "billing", "bug", 0), outcome(3, "bug", "billing", 0)})
+	if diff := cmp.Diff([]int{2}, linesBySet(run)["suspect"]); diff != "" {
+		t.Error(diff)
+	}
+	run.Steps = run.Steps[:2] // the starting prompt stays
+	if lines := linesBySet(run)["suspect"]; lines != nil {
+		t.Errorf("one prompt agrees with itself on lines %v", lines)
+	}
+}
+
 func fieldRun() runlog.Tuning {
 	row := func(line int, want, got string) tuner.Outcome {
 		return tuner.Outcome{Row: dataset.Row{Line: line, Want: map[string]string{"city": want}}, Answer: prompt.Answer{Fields: map[string]string{"city": got}}}

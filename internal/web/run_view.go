@@ -164,7 +164,7 @@ func (v *runView) Climb() chart.Chart {
 }
 
 func scoreAxis(metric string) chart.Axis {
-	return chart.Axis{Title: metric, Format: shortScore, MinStep: 0.01}
+	return chart.Axis{Title: metric, Format: shortScore, MinStep: 0.05}
 }
 
 func plainNumber(v float64) string { return fmt.Sprintf("%.6g", v) }
