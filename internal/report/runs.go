@@ -91,9 +91,13 @@ func (p *Printer) Run(t runlog.Tuning, mostRows int) {
 	if t.Question != nil {
 		p.question(t.Run, t.Best(), t.Question.Wrong)
 	} else if wrong := t.Wrong(); len(wrong) > 0 && mostRows > 0 {
-		p.heading("Wrong rows of %s, surest first", ref(t.Name, t.Best().Version))
+		order, advice := "worst first", ""
+		if wrong[0].Answer.Confidence != nil {
+			order, advice = "surest first", "Where the model is sure and disagrees, check the label in the file."
+		}
+		p.heading("Wrong rows of %s, %s", ref(t.Name, t.Best().Version), order)
 		p.wrongRows(wrong, mostRows)
-		p.say(indent, p.style.Dim, "Where the model is sure and disagrees, check the label in the file.")
+		p.say(indent, p.style.Dim, "%s", advice)
 	}
 }
 
