@@ -99,7 +99,7 @@ func TestRefineRunShowsItsQuestion(t *testing.T) {
 	log, err := runlog.Open(t.Context(), runlog.PathFor(s.svc.Path))
 	s.check(err)
 	defer log.Close()
-	session, err := log.Begin(t.Context(), runlog.Run{Kind: runlog.KindRefine, Model: "small:1b"}, nil)
+	session, err := log.Begin(t.Context(), runlog.Run{Kind: runlog.KindRefine, Model: "small:1b", Source: "Describe a mug and/or cup"}, nil)
 	s.check(err)
 	defer session.Close()
 	s.check(session.SaveResult(t.Context(), refine.Result{Draft: "A mug.", Feedback: "Which colour?", Iterations: 1, Steps: []refine.Step{
@@ -107,7 +107,7 @@ func TestRefineRunShowsItsQuestion(t *testing.T) {
 		{Role: refine.RoleCritic, Round: 1, Critique: &refine.Critique{Feedback: "Which colour?", NeedsInput: true}},
 	}}))
 	s.check(session.End(t.Context(), runlog.Waiting, nil))
-	wantText(t, s.get(runURL(session.Run.ID)), "Waiting for your feedback Which colour?", "1 generator A mug. 1 critic Which colour?")
+	wantText(t, s.get(runURL(session.Run.ID)), "a mug and/or cup", "Waiting for your feedback Which colour?", "1 generator A mug. 1 critic Which colour?")
 }
 
 var links = regexp.MustCompile(`(?:href|src)="([^"#][^"]*)"`)
