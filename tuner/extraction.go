@@ -84,7 +84,7 @@ func (t fieldTask) Mutate(s *State) []Move {
 	if s.Settings.Classic {
 		return []Move{Rewrite()}
 	}
-	return slices.Concat(perFieldMove(s), examplesMove(s), holdMove(s), describeMove(s), retrieveMove(s), []Move{Rewrite()}, shortenMove(s))
+	return slices.Concat(perFieldMove(s), examplesMove(s), holdMove(s), describeMove(s), retrieveMove(s), rewriteMove(s), shortenMove(s))
 }
 
 func (t fieldTask) shape(p prompt.Prompt) prompt.Prompt {

@@ -140,7 +140,7 @@ func (t labelTask) Mutate(s *State) []Move {
 	if s.Settings.Classic {
 		return []Move{Rewrite()}
 	}
-	return slices.Concat(calibrateMove(s), examplesMove(s), retrieveMove(s), describeMove(s), []Move{Rewrite()}, shortenMove(s))
+	return slices.Concat(calibrateMove(s), examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
 }
 
 func (t labelTask) shape(p prompt.Prompt) prompt.Prompt {

@@ -35,7 +35,9 @@ func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt)
 		}
 		pair := s.objective.pair(rival, outcomes)
 		last, cheaper := n == len(s.deciding), clearlyCheaper(outcomes, rival)
-		if !last && !hopeless(pair, 2*n >= len(s.deciding), cheaper) {
+		// A prompt of several requests is judged on several answers a row, so it gets far sooner.
+		far := 2*n >= len(s.deciding) || n*outcomes[0].Cost.Requests >= len(s.deciding)
+		if !last && !hopeless(pair, far, cheaper) {
 			continue
 		}
 		step = Step{Prompt: fitted, Measure: s.objective.measure(outcomes), Gain: pair.gain}
@@ -52,18 +54,19 @@ func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt)
 const minBlock = 20
 
 // blocks returns the numbers of rows after which a race is judged. A calibration
-// needs half the rows before it shows what it can do, and can be compared on
-// them only with another that has as few.
+// is fitted on the block alone, so it can be compared only with another that is,
+// and only once the block has enough rows for each label.
 func (s *search) blocks(candidate prompt.Prompt) []int {
 	all := len(s.deciding)
-	blocks := []int{(all + 3) / 4, (all + 1) / 2, (3*all + 3) / 4}
+	least := minBlock
 	switch {
 	case !s.heldOut, calibrated(candidate) && !calibrated(s.best.Prompt):
-		blocks = nil
-	case calibrated(candidate):
-		blocks = blocks[1:]
+		least = all
+	case candidate.Calibration != nil:
+		least = max(32, min(4*len(candidate.Labels), all/2))
 	}
-	return append(slices.DeleteFunc(blocks, func(n int) bool { return n < minBlock }), all)
+	blocks := []int{(all + 3) / 4, (all + 1) / 2, (3*all + 3) / 4}
+	return append(slices.DeleteFunc(blocks, func(n int) bool { return n < least || n >= all }), all)
 }
 
 // bestOn returns the best prompt's outcomes on the first n deciding rows. It makes no call.
@@ -76,9 +79,9 @@ func (s *search) bestOn(ctx context.Context, n int) ([]Outcome, error) {
 }
 
 // hopeless reports whether a candidate is unlikely to be kept: it is clearly
-// behind, or it is halfway and has nothing to show.
-func hopeless(pair pairing, halfway, cheaper bool) bool {
-	if halfway && !cheaper {
+// behind, or it has come far and has nothing to show.
+func hopeless(pair pairing, far, cheaper bool) bool {
+	if far && !cheaper {
 		return pair.gain < stats.Tiny
 	}
 	return pair.gain < -pair.se-stats.Tiny

@@ -18,6 +18,15 @@ import (
 // A rewrite that is cut off, unchanged or bloated is refused before it is scored.
 func Rewrite() Move { return Move{Name: "rewrite", Turns: 2, Propose: proposeRewrite} }
 
+// rewriteMove gives a calibrated prompt one turn only: its fitted layer matters far more than its text.
+func rewriteMove(s *State) []Move {
+	move := Rewrite()
+	if calibrated(s.Best) {
+		move.Turns = 1
+	}
+	return []Move{move}
+}
+
 func proposeRewrite(ctx context.Context, s *State) (prompt.Prompt, error) {
 	p := s.Best
 	wrong, err := s.explained(ctx)
