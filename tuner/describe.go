@@ -94,7 +94,7 @@ func (s *State) samplesOf(name string) []string {
 		sample := row.Want[name]
 		if len(s.Best.Labels) > 0 {
 			if sample = ""; row.Want[dataset.Answer] == name {
-				sample = inputText(row.Input)
+				sample = words.Labelled(row.Input)
 			}
 		}
 		if sample = excerpt(sample); sample != "" && !slices.Contains(samples, sample) && len(samples) < s.Settings.MaxExamples {

@@ -3,9 +3,7 @@ package tuner
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/meter"
@@ -59,19 +57,7 @@ func (t judgedTask) rate(ctx context.Context, text string, o *Outcome) error {
 }
 
 func caseOf(text string, o Outcome) scorer.Case {
-	return scorer.Case{Prompt: text, Input: inputText(o.Row.Input), Output: o.Answer.Text, Reference: o.Row.Want[dataset.Answer]}
-}
-
-// inputText returns a row's input for a reader: as it is, or a line per named input.
-func inputText(input prompt.Values) string {
-	if len(input) == 1 {
-		return words.Join(input)
-	}
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(input)) {
-		lines = append(lines, name+": "+input[name])
-	}
-	return strings.Join(lines, "\n")
+	return scorer.Case{Prompt: text, Input: words.Labelled(o.Row.Input), Output: o.Answer.Text, Reference: o.Row.Want[dataset.Answer]}
 }
 
 // explain adds the scorer's reasons to wrong outcomes, where it gives them only when asked.

@@ -10,6 +10,7 @@ import (
 	"github.com/prompttune/prompttune/internal/replytext"
 	fill "github.com/prompttune/prompttune/internal/template"
 	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -81,7 +82,7 @@ func groupMistakes(wrong []Outcome) []mistakeGroup {
 			want = value.JSON(o.Row.Want)
 		}
 		group := &groups[len(groups)-1]
-		group.Rows = append(group.Rows, wrongRow{excerpt(inputText(o.Row.Input)), excerpt(want), excerpt(o.Answer.Text), excerpt(o.Feedback)})
+		group.Rows = append(group.Rows, wrongRow{excerpt(words.Labelled(o.Row.Input)), excerpt(want), excerpt(o.Answer.Text), excerpt(o.Feedback)})
 	}
 	return groups
 }

@@ -94,6 +94,18 @@ func Join(inputs map[string]string) string {
 	return strings.Join(texts, "\n")
 }
 
+// Labelled returns a row's inputs for a reader: one as it is, or several as a line each, after its name.
+func Labelled(inputs map[string]string) string {
+	if len(inputs) == 1 {
+		return Join(inputs)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		lines = append(lines, name+": "+inputs[name])
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Tokens estimates, on the high side, how many tokens a model makes of text.
 func Tokens(text string) int {
 	var sixths int
