@@ -2,16 +2,9 @@ package tuner
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/features"
-	"github.com/prompttune/prompttune/internal/fit"
-	"github.com/prompttune/prompttune/internal/nearest"
-	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/internal/words"
-	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -19,15 +12,14 @@ import (
 // brings examples: they cost only a cached prefix, and the layer reads far more
 // from a model that has seen some.
 func calibrateMove(s *State) []Move {
-	blended := s.Best.Calibration != nil && slices.ContainsFunc(s.Best.Calibration.Classes, func(c prompt.Class) bool { return len(c.Words) > 0 })
-	if !s.canCalibrate() || s.Best.Calibration != nil && (blended || !s.Settings.Blend || s.tries("calibrate") > 0) {
+	if !s.canCalibrate() || s.Best.Calibration != nil && (blended(s.Best) || !s.Settings.Blend || s.tries("calibrate") > 0) {
 		return nil
 	}
 	return []Move{{Name: "calibrate", Turns: 2, Propose: func(ctx context.Context, s *State) (prompt.Prompt, error) {
 		p := s.Best
 		p.Calibration = s.newCalibration(p)
 		s.change = "a fitted layer"
-		if len(p.Examples) > 0 || s.tries("calibrate") > 0 {
+		if len(p.Examples) > 0 || s.Best.Calibration != nil || s.tries("calibrate") > 0 {
 			return p, nil
 		}
 		p, err := s.withExamples(ctx, p, firstShots(p), nil)
@@ -47,9 +39,9 @@ func (s *State) canCalibrate() bool {
 // fitted. It reads one token, or three if labels share their first word: beyond
 // the place where they differ, tokens only add noise.
 func (s *State) newCalibration(p prompt.Prompt) *prompt.Calibration {
-	c := &prompt.Calibration{Tokens: 1, Classes: []prompt.Class{{}}}
-	if s.Settings.Blend { // tells this candidate's recipe from an unblended one
-		c.Classes[0].Words = map[string]float64{"": 0}
+	c := &prompt.Calibration{Tokens: 1}
+	if s.Settings.Blend { // a calibration is fitted with the kinds of weights that it has
+		c.Classes = []prompt.Class{{Words: map[string]float64{}}}
 	}
 	first := map[string]bool{}
 	for _, name := range p.LabelNames() {
@@ -66,115 +58,6 @@ func calibrated(p prompt.Prompt) bool {
 	return ok
 }
 
-// An observation is a row with the replies that a calibration can be fitted on.
-type observation struct {
-	row         dataset.Row
-	group, fold int
-	replies     []llm.Reply
-	retrieved   map[string]float64
-}
-
-var errNoLogprobs = errors.New("the server gives no log probabilities")
-
-// observe gets p's replies to rows. The first row goes alone, to learn at the
-// price of one whether the server gives log probabilities.
-func (s *search) observe(ctx context.Context, p prompt.Prompt, rows []dataset.Row, groups []int) ([]observation, error) {
-	first, err := s.runner.replies(ctx, p, rows[:min(1, len(rows))])
-	if err != nil || len(rows) == 0 {
-		return nil, err
-	}
-	if !slices.ContainsFunc(first[0], func(r llm.Reply) bool {
-		return len(features.Tokens(r, 1)) > 0 || r.Finish == llm.TooLong || r.Text == "" && r.Finish == llm.Complete
-	}) {
-		return nil, errNoLogprobs
-	}
-	replies, err := s.runner.replies(ctx, p, rows)
-	if err != nil {
-		return nil, err
-	}
-	seen := make([]observation, len(rows))
-	for i, row := range rows {
-		seen[i] = observation{row: row, group: groups[i], replies: replies[i]}
-	}
-	if p.Retrieval != nil && p.Calibration != nil {
-		pool := p.Retrieval.Pool
-		texts := make([]string, len(pool))
-		for i, example := range pool {
-			texts[i] = words.Join(example.Input)
-		}
-		index := nearest.New(texts)
-		for i, row := range rows {
-			seen[i].retrieved = nearest.Shares(index.Search(words.Join(row.Input), p.Retrieval.Count), func(i int) string { return pool[i].Answer })
-		}
-	}
-	return seen, nil
-}
-
-// calibrate returns p with each of its calibrations fitted on what was seen.
-func (s *search) calibrate(p prompt.Prompt, seen []observation) prompt.Prompt {
-	tie := func(c prompt.Calibration, tokens int) *prompt.Calibration {
-		c.Model, c.Digest, c.Tokens = s.settings.Model.Name, s.settings.Model.Digest, tokens
-		return &c
-	}
-	if p.Calibration != nil {
-		p.Calibration = tie(fit.Calibration(s.labelProblem(p, seen)), p.Calibration.Tokens)
-	}
-	fields := slices.Clone(p.Fields)
-	for i, field := range fields {
-		if field.Presence != nil {
-			c := fit.Calibration(presenceProblem(p, i, seen))
-			c.Classes[0].Name, c.Classes[1].Name = "absent", "present"
-			fields[i].Presence = tie(c, field.Presence.Tokens)
-		}
-	}
-	p.Fields = fields
-	return p
-}
-
-func (s *search) labelProblem(p prompt.Prompt, seen []observation) fit.Problem {
-	labels := p.LabelNames()
-	problem := fit.Problem{Classes: labels, Blend: s.settings.Blend}
-	var rows []dataset.Row
-	for _, o := range seen {
-		sample := fit.Sample{Class: labelIndex(labels, o.row.Want[dataset.Answer]), Group: o.group, Tokens: features.Tokens(o.replies[0], p.Calibration.Tokens)}
-		if sample.Class < 0 || len(sample.Tokens) == 0 {
-			continue
-		}
-		if problem.Blend {
-			sample.Words = features.Words(words.Join(o.row.Input))
-		}
-		for i := 0; o.retrieved != nil && i < len(labels); i++ {
-			sample.Retrieved = append(sample.Retrieved, o.retrieved[labels[i]])
-		}
-		problem.Samples, rows = append(problem.Samples, sample), append(rows, o.row)
-	}
-	if problem.Blend && s.heldOut { // words cost no call, so the learn rows can lend theirs
-		fitted := inputsOf(examplesOf(p, rows))
-		problem.WordsOnly = wordSamples(labels, slices.DeleteFunc(slices.Clone(s.learn), func(row dataset.Row) bool { return fitted[inputKey(row.Input)] }))
-	}
-	if s.objective.name != "accuracy" || s.objective.custom != nil {
-		problem.Objective = func(chosen []int) float64 {
-			return s.objective.score(labelled(rows, func(i int) string { return labels[chosen[i]] }))
-		}
-	}
-	return problem
-}
-
-// presenceProblem asks when to drop the value that the model was made to give
-// for a field. Rows on which that cannot change the score say nothing about it.
-func presenceProblem(p prompt.Prompt, field int, seen []observation) fit.Problem {
-	problem := fit.Problem{Classes: []string{"null", ""}}
-	alone := prompt.Prompt{PerField: true, Fields: []prompt.Field{{Name: p.Fields[field].Name}}}
-	name := alone.Fields[0].Name
-	for _, o := range seen {
-		got, want := alone.Parse(nil, o.replies[field:field+1]).Fields[name], o.row.Want[name]
-		sample := fit.Sample{Group: o.group, Tokens: features.Tokens(o.replies[field], p.Fields[field].Presence.Tokens)}
-		if want != "" {
-			sample.Class = 1
-		}
-		if got != "" && len(sample.Tokens) > 0 && (want == "" || value.Equal(got, want)) {
-			problem.Samples = append(problem.Samples, sample)
-		}
-	}
-	return problem
+func blended(p prompt.Prompt) bool {
+	return p.Calibration != nil && slices.ContainsFunc(p.Calibration.Classes, func(c prompt.Class) bool { return c.Words != nil })
 }

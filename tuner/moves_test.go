@@ -229,6 +229,12 @@ func TestTuningAgainFromATunedPrompt(t *testing.T) {
 	}
 	assertNoRowIsItsOwnExample(t, model)
 
+	settings.Blend = true
+	blend, err := tuner.Tune(t.Context(), task, biased(2), first.Prompt, split, settings)
+	if err != nil || history(blend) != "baseline+ calibrate+ refit+" || blend.Steps[0].Score != first.Steps[1].Score {
+		t.Errorf("err %v; blending a calibrated prompt gave %s from %.2f", err, history(blend), blend.Steps[0].Score)
+	}
+
 	settings.Model.Digest = "new"
 	other, err := tuner.Tune(t.Context(), task, biased(2), first.Prompt, split, settings)
 	if err != nil || other.Steps[0].Prompt.Calibration != nil || len(other.Notes) != 1 {

@@ -15,7 +15,7 @@ const manyLabels = 16
 func retrieveMove(s *State) []Move {
 	p := s.Best
 	if s.Settings.Plain || s.Settings.Shots < 0 || p.Retrieval != nil || p.PerField || len(answered(p, s.Learn)) < 16 ||
-		p.Calibration != nil && (len(p.Labels) <= manyLabels || s.Settings.Blend) {
+		p.Calibration != nil && (len(p.Labels) <= manyLabels || blended(p)) {
 		return nil
 	}
 	return []Move{{Name: "retrieve", Turns: 1, Propose: proposeRetrieval}}
