@@ -86,7 +86,8 @@ type Reply struct {
 	// PromptTokens counts the whole request, a cached prefix included.
 	PromptTokens int `json:"prompt_tokens,omitempty"`
 	ReplyTokens  int `json:"reply_tokens,omitempty"`
-	// Duration is the time that the server spent on the reply.
+	// Duration is the time that the model spent on the reply. It includes the wait
+	// for a free slot only on a server that does not tell the two apart.
 	Duration time.Duration `json:"duration,omitempty"`
 	// Cached reports that the reply came from a cache and no server was asked.
 	Cached bool `json:"-"`

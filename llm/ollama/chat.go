@@ -112,7 +112,9 @@ func readChat(body []byte) (reply.Raw, error) {
 		}
 	}
 	raw.Text, raw.Thinking = text.String(), thinking.String()
-	raw.PromptTokens, raw.ReplyTokens, raw.Duration = last.PromptEvalCount, last.EvalCount, last.TotalDuration
+	raw.PromptTokens, raw.ReplyTokens = last.PromptEvalCount, last.EvalCount
+	// The total includes the wait for a slot, so it stands in only where the parts are not given.
+	raw.Duration = cmp.Or(last.PromptEvalDuration+last.EvalDuration, max(0, last.TotalDuration-last.LoadDuration))
 	switch {
 	case last.DoneReason == "length", !last.Done && reply.Repeats(raw.Thinking+raw.Text):
 		raw.Finish = llm.Cut

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"testing"
+	"time"
 
 	"github.com/prompttune/prompttune/internal/llmtest"
 	"github.com/prompttune/prompttune/llm"
@@ -85,5 +86,19 @@ func TestServerThatFillsTheContextCutThePrompt(t *testing.T) {
 	server := llmtest.New(t, func(req llm.Request) llm.Reply { return llm.Reply{Text: "invented", PromptTokens: req.ContextSize} })
 	if reply, err := open(t, "test", server.URL).Generate(t.Context(), hello); err != nil || reply.Finish != llm.TooLong {
 		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestDurationLeavesOutWaitingAndLoading(t *testing.T) {
+	for timings, want := range map[string]time.Duration{
+		`"total_duration":900,"load_duration":500,"prompt_eval_duration":30,"eval_duration":12`: 42,
+		`"total_duration":900,"load_duration":500,"prompt_eval_duration":30`:                    30,
+		`"total_duration":900,"load_duration":500`:                                              400,
+	} {
+		server := llmtest.New(t, llmtest.Say("unused"))
+		server.Fail(llmtest.Raw(200, `{"message":{"content":"Hi"},"done":true,`+timings+`}`))
+		if reply, err := open(t, "test", server.URL).Generate(t.Context(), hello); err != nil || reply.Duration != want {
+			t.Errorf("%s: got %v, %v; want %v", timings, reply.Duration, err, want)
+		}
 	}
 }
