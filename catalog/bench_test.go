@@ -12,7 +12,7 @@ import (
 
 // largeCatalog holds so many versions of one name. Each has labels, two examples
 // and a score; the one in the middle is tagged.
-func largeCatalog(b *testing.B, versions int) (cat *catalog.Catalog, path string) {
+func largeCatalog(b testing.TB, versions int) (cat *catalog.Catalog, path string) {
 	cat, path = newCatalog(b)
 	v := version("tickets", strings.Repeat("Sort the support ticket by its cause. ", 6), catalog.Score{
 		Metric: "accuracy", Value: 0.9, Interval: [2]float64{0.8, 0.95}, Rows: 120, ScoredOn: catalog.Test,

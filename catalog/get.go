@@ -40,7 +40,9 @@ func (c *Catalog) Get(ctx context.Context, ref, model string) (Version, error) {
 	} else if r.number != 0 {
 		stmt, args = c.getNumber, append(args, r.number)
 	}
+	c.db.BeginRead()
 	v, err := scanVersion(stmt.QueryRowContext(ctx, args...))
+	c.db.EndRead()
 	if !errors.Is(err, sql.ErrNoRows) {
 		return v, c.db.Explain(err)
 	}

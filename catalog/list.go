@@ -138,13 +138,18 @@ const selectNames = `SELECT DISTINCT name FROM prompts p WHERE ` + hasVersions +
 
 // Names returns the names in the catalog, in order.
 func (c *Catalog) Names(ctx context.Context) ([]string, error) {
-	names, err := sqlitedb.Column[string](ctx, c.db, selectNames)
-	return names, c.db.Explain(err)
+	return c.column(ctx, selectNames)
 }
 
 // Models returns the models that a name has versions for, in order. For the name "", it returns all.
 func (c *Catalog) Models(ctx context.Context, name string) ([]string, error) {
-	models, err := sqlitedb.Column[string](ctx, c.db,
-		`SELECT min(model) FROM prompts p WHERE ? IN ('', name) AND `+hasVersions+` GROUP BY model_key ORDER BY model_key`, name)
-	return models, c.db.Explain(err)
+	return c.column(ctx, `SELECT min(model) FROM prompts p WHERE ? IN ('', name) AND `+hasVersions+` GROUP BY model_key ORDER BY model_key`, name)
+}
+
+func (c *Catalog) column(ctx context.Context, query string, args ...any) (values []string, err error) {
+	err = c.db.Read(ctx, func(tx *sql.Tx) error {
+		values, err = sqlitedb.Column[string](ctx, tx, query, args...)
+		return err
+	})
+	return values, err
 }

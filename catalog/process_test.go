@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -215,4 +216,26 @@ func TestReadOnlyFileAndFolder(t *testing.T) {
 		failsAndChangesNothing(t, "read and write without rights", path, "read a\n", path, "read-only")
 		equal(t, os.Chmod(dir, 0o755), nil)
 	}
+}
+
+func TestReadersThatNeverPauseLetAnotherProcessWrite(t *testing.T) {
+	cat, path := largeCatalog(t, 2000) // so that reads take long enough to overlap
+	add(t, cat, version("n", "text"))
+	reading, stop := context.WithCancel(t.Context())
+	var readers, started sync.WaitGroup
+	defer readers.Wait()
+	defer stop()
+	for range 8 {
+		started.Add(1)
+		readers.Go(func() {
+			for answered := sync.OnceFunc(started.Done); reading.Err() == nil; answered() {
+				must(cat.History(context.Background(), "tickets", model))
+			}
+		})
+	}
+	started.Wait()
+	if out, err := process(t, "tag", path).Output(); err != nil { // it fails if it never gets the lock
+		t.Fatalf("%v: %s", err, out)
+	}
+	equal(t, must(cat.Get(t.Context(), "n@live", "")).Number, 1)
 }

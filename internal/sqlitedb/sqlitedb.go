@@ -40,6 +40,7 @@ type DB struct {
 	embedded *vfs.FS
 	// writing queues this process's writers, which SQLite would make poll.
 	writing sync.Mutex
+	gaps    readGaps
 }
 
 const (
@@ -164,6 +165,8 @@ func (db *DB) Write(ctx context.Context, f func(*sql.Tx) error) error {
 
 // Read runs f in a transaction that sees one state of the file.
 func (db *DB) Read(ctx context.Context, f func(*sql.Tx) error) error {
+	db.BeginRead()
+	defer db.EndRead()
 	return db.transact(ctx, &sql.TxOptions{ReadOnly: true}, f)
 }
 
