@@ -1,17 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/catalogview"
-	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/revise"
 	"github.com/prompttune/prompttune/internal/textfile"
-	"github.com/prompttune/prompttune/prompt"
 	"github.com/spf13/cobra"
 )
 
@@ -77,51 +73,23 @@ func (a *app) runAdd(ctx context.Context, o addOptions) error {
 }
 
 // versionToAdd checks the options, and leaves the catalog as it is.
-func (a *app) versionToAdd(ctx context.Context, o addOptions) (v catalog.Version, err error) {
-	if err := catalog.CheckName(o.name); err != nil {
-		return v, err
-	}
-	for i, input := range o.inputs {
-		if input == "" || strings.ContainsAny(input, "{}") || slices.Contains(o.inputs[:i], input) {
-			return v, usagef("--inputs takes distinct names without braces, as in subject,body")
-		}
-	}
+func (a *app) versionToAdd(ctx context.Context, o addOptions) (catalog.Version, error) {
 	text, err := a.textToAdd(ctx, o)
-	switch {
-	case err != nil:
-		return v, err
-	case o.from != "":
-		return a.derivedVersion(ctx, o, text)
-	}
-	newest, err := a.getVersion(ctx, o.name, o.model)
-	switch first := errors.Is(err, catalog.ErrNotFound) || errors.Is(err, catalog.ErrNoCatalog); {
-	case first && strings.TrimSpace(o.model) == "":
-		return v, usagef("%s is a new name: say which model it is for with --model", o.name)
-	case err != nil && !first:
-		return v, err
-	case len(newest.Prompt.Labels)+len(newest.Prompt.Fields)+newest.Examples() > 0:
-		a.warnf("the new version is the text alone: --from %s would keep that version's labels, fields and examples", newest.ID().Ref())
-	}
-	return catalog.Version{
-		Name: o.name, Model: cmp.Or(o.model, newest.Model), Parent: newest.ID(), Message: o.message,
-		Prompt: prompt.Prompt{Text: text, Inputs: o.inputs},
-	}, nil
-}
-
-// derivedVersion returns the version that --from names, with another text, name or model.
-func (a *app) derivedVersion(ctx context.Context, o addOptions, text string) (catalog.Version, error) {
-	base, err := a.versionFor(ctx, o.from, "", o.model)
 	if err != nil {
 		return catalog.Version{}, err
 	}
-	v := catalog.Version{Name: o.name, Model: cmp.Or(o.model, base.Model), Parent: base.ID(), Message: o.message, Task: base.Task, Prompt: base.Prompt}
-	v.Prompt.Text = cmp.Or(text, base.Prompt.Text)
-	_, _, calibrated := v.Prompt.FittedOn()
-	if calibrated && (v.Prompt.Text != base.Prompt.Text || modelname.Key(v.Model) != modelname.Key(base.Model)) {
-		a.warnf("the calibration of %s holds only for its own text and model, and is left out: tune --from %s fits a new one", o.from, o.name)
-		v.Prompt = v.Prompt.Uncalibrated()
+	get := a.getVersion
+	if o.from != "" { // it may be stored for another model
+		get = func(ctx context.Context, ref, model string) (catalog.Version, error) {
+			return a.versionFor(ctx, ref, "", model)
+		}
 	}
-	return v, nil
+	edit := revise.Edit{Name: o.name, Model: o.model, Text: text, Message: o.message, From: o.from, Inputs: o.inputs, Spelling: "--%s"}
+	v, warning, err := edit.Version(ctx, get)
+	if warning != "" {
+		a.warnf("%s", warning)
+	}
+	return v, err
 }
 
 // textToAdd returns "" only if --from is to give the text.

@@ -144,22 +144,13 @@ func (a *app) readRunText(ctx context.Context, name string) (string, error) {
 	if term.IsTerminal(a.stdin) {
 		a.remarkf("Type the %s, then Ctrl-D on a new line (Ctrl-Z and Enter on Windows).", name)
 	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), sheet.MaxCellSize+1))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		if len(data) > sheet.MaxCellSize {
-			err = usagef("standard input is larger than the limit of %d MiB for one text: to answer each row of it, pass --data - --out FILE", sheet.MaxCellSize>>20)
-		}
-		return strings.TrimRight(string(data), "\r\n"), err
+	data, err := interruptible(ctx, func() ([]byte, error) {
+		return io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), sheet.MaxCellSize+1))
+	})
+	if len(data) > sheet.MaxCellSize {
+		err = usagef("standard input is larger than the limit of %d MiB for one text: to answer each row of it, pass --data - --out FILE", sheet.MaxCellSize>>20)
 	}
+	return strings.TrimRight(string(data), "\r\n"), err
 }
 
 // printAnswer writes the bare answer to stdout, for scripts, and its confidence to stderr.

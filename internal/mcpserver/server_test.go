@@ -50,6 +50,7 @@ func TestStore(t *testing.T) {
 		{map[string]any{"name": "a@b", "model": "m", "text": "x"}, "has an @"},
 		{map[string]any{"name": "trips", "text": " "}, "the text is empty"},
 		{map[string]any{"name": "new", "text": "x"}, "which model"},
+		{map[string]any{"name": "trips", "text": "x", "inputs": []string{"a", "a"}}, "distinct names"},
 		{map[string]any{"name": "trips", "text": "x", "from": "trips@9"}, "no version 9"},
 		{map[string]any{"name": "trips", "text": "x", "from": "trips"}, `"version":2`},
 		{map[string]any{"name": "trips", "text": "x", "from": "trips"}, `"added":false`},

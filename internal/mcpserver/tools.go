@@ -1,15 +1,14 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/revise"
 	"github.com/prompttune/prompttune/internal/service"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/prompt"
@@ -105,7 +104,8 @@ type storeArguments struct {
 }
 
 func (t tools) store(ctx context.Context, in storeArguments) (any, error) {
-	v, warnings, err := t.versionToStore(ctx, in)
+	edit := revise.Edit{Name: in.Name, Model: in.Model, Text: in.Text, Message: in.Message, From: in.From, Inputs: in.Inputs, Spelling: "%q"}
+	v, warning, err := edit.Version(ctx, t.svc.Get)
 	if err != nil {
 		return nil, err
 	}
@@ -113,40 +113,14 @@ func (t tools) store(ctx context.Context, in storeArguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	var warnings []string
+	if warning != "" {
+		warnings = append(warnings, warning)
+	}
 	_ = t.offered.refresh(ctx) // the version is stored; the next list tries again
 	return struct {
 		catalog.ID
 		Added    bool     `json:"added"`
 		Warnings []string `json:"warnings,omitempty"`
 	}{stored.ID(), added, warnings}, nil
-}
-
-func (t tools) versionToStore(ctx context.Context, in storeArguments) (v catalog.Version, warnings []string, err error) {
-	if err := catalog.CheckName(in.Name); err != nil {
-		return v, nil, err
-	}
-	base, err := t.svc.Get(ctx, cmp.Or(in.From, in.Name), in.Model)
-	isNew := in.From == "" && (errors.Is(err, catalog.ErrNotFound) || errors.Is(err, catalog.ErrNoCatalog))
-	switch {
-	case strings.TrimSpace(in.Text) == "":
-		return v, nil, errors.New("the text is empty")
-	case in.From != "" && in.Inputs != nil:
-		return v, nil, errors.New(`"from" decides the inputs: leave "inputs" out`)
-	case isNew && strings.TrimSpace(in.Model) == "":
-		return v, nil, fmt.Errorf(`%s is a new name: say which model it is for with "model"`, in.Name)
-	case err != nil && !isNew:
-		return v, nil, err
-	}
-	v = catalog.Version{Name: in.Name, Model: cmp.Or(base.Model, in.Model), Parent: base.ID(), Message: in.Message}
-	v.Prompt.Inputs = in.Inputs
-	if in.From != "" {
-		v.Prompt, v.Task = base.Prompt, base.Task
-		if _, _, calibrated := base.Prompt.FittedOn(); calibrated && in.Text != base.Prompt.Text {
-			v.Prompt, warnings = base.Prompt.Uncalibrated(), []string{"the calibration was fitted on the old text, and is left out"}
-		}
-	} else if len(base.Prompt.Labels)+len(base.Prompt.Fields)+base.Examples() > 0 {
-		warnings = []string{fmt.Sprintf(`the new version is the text alone: "from": %q would keep that version's labels, fields and examples`, base.ID().Ref())}
-	}
-	v.Prompt.Text = in.Text
-	return v, warnings, nil
 }
