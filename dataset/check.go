@@ -47,12 +47,8 @@ func (s *Set) checkDuplicates() {
 		answers = "labels"
 	}
 	s.warnOf(conflicting, "found the same text with different %[2]s in %[1]s; they conflict, and no prompt can get both right", answers)
-	s.warnOf(same, "found duplicates in %s; each stays on the same side of the split as its twin")
-	s.warnOf(near, "found near-duplicates, with one word changed, in %s; each stays on the same side of the split as its twin")
-	if s.groups.templated > 0 {
-		s.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; they are too many to keep on one side of the split, so scores say little about texts of another form",
-			s.groups.templated, s.line(s.groups.template))
-	}
+	s.warnOf(same, "found duplicates in %s; each counts again in a score")
+	s.warnOf(near, "found near-duplicates, with one word changed, in %s; each counts again in a score")
 }
 
 func (s *Set) sameAnswer(a, b int) bool {
@@ -79,22 +75,35 @@ func (s *Set) checkLengths(contextSize int) {
 // minClassRows lets a class have a row or two in each part of a split.
 const minClassRows = 5
 
-func (s *Set) checkClasses() {
-	bySize := slices.SortedStableFunc(slices.Values(s.Labels), func(a, b string) int { return s.Counts[a] - s.Counts[b] })
-	present := slices.DeleteFunc(slices.Clone(bySize), func(label string) bool { return s.Counts[label] == 0 })
-	if len(present) == 1 {
-		s.warnf("there is only one class, %s, and tuning needs rows of at least two", quote(present[0]))
-		return
+// labelsBySize returns the labels, the rarest first, and then those of them that have rows.
+func (s *Set) labelsBySize() (all, present []string) {
+	all = slices.SortedStableFunc(slices.Values(s.Labels), func(a, b string) int { return s.Counts[a] - s.Counts[b] })
+	return all, slices.DeleteFunc(slices.Clone(all), func(label string) bool { return s.Counts[label] == 0 })
+}
+
+// checkForTuning warns of what hinders learning from the rows, though not scoring on them.
+func (p *splitter) checkForTuning() {
+	s := p.set
+	if s.groups.templated > 0 {
+		p.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; they are too many to keep on one side of the split, so scores say little about texts of another form",
+			s.groups.templated, s.line(s.groups.template))
 	}
+	all, present := s.labelsBySize()
 	var small []string
-	for _, label := range bySize {
+	for _, label := range all {
 		if s.Counts[label] < minClassRows {
 			small = append(small, fmt.Sprintf("%s has %d", quote(label), s.Counts[label]))
 		}
 	}
-	if len(small) > 0 {
-		s.warnf("a class with fewer than %d rows is too small to learn and to test: %s", minClassRows, list(small, len(small)))
+	if len(present) == 1 {
+		p.warnf("there is only one class, %s, and tuning needs rows of at least two", quote(present[0]))
+	} else if len(small) > 0 {
+		p.warnf("a class with fewer than %d rows is too small to learn and to test: %s", minClassRows, list(small, len(small)))
 	}
+}
+
+func (s *Set) checkClasses() {
+	_, present := s.labelsBySize()
 	if s.Len() >= 10 && 4*len(present) > 3*s.Len() {
 		s.warnf("nearly every row has a label of its own; if the answers are free text, pass --task judged")
 	}

@@ -21,11 +21,14 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(len(split.Learn), len(split.Validation), len(split.Test))
-	fmt.Println(warnings[0])
+	for _, warning := range warnings {
+		fmt.Println(warning)
+	}
 	// Output:
 	// classification map[billing:3 bug:3]
 	// The café invoice shows the wrong total
 	// 6 0 0
+	// a class with fewer than 5 rows is too small to learn and to test: "billing" has 3, "bug" has 3
 	// with fewer than 40 rows nothing is held out, so a gain cannot be measured: add rows, or give --test a file
 }
 

@@ -129,7 +129,7 @@ func labelIn(cell string) (string, error) {
 	if strings.ContainsAny(trimmed, "\r\n") && !strings.HasPrefix(trimmed, "{") {
 		return "", fmt.Errorf("the label %s runs over several lines: close its quote, or pass --task judged if the answers are free text", quote(trimmed))
 	}
-	if trimmed != "[]" && pyliteral.Len(trimmed) != len(trimmed) {
+	if trimmed == "" || trimmed != "[]" && pyliteral.Len(trimmed) != len(trimmed) {
 		return cell, nil
 	}
 	labels, ok := oneHot(trimmed)
@@ -137,9 +137,13 @@ func labelIn(cell string) (string, error) {
 		return "", fmt.Errorf("%s is no label: name another column with --label-column, or pass --task extraction", quote(trimmed))
 	}
 	if len(labels) > 1 {
-		return "", fmt.Errorf("the row has several labels (%s) and can have only one: keep one, or pass --task extraction for a field each", quoteAll(labels))
+		return "", severalLabels(labels)
 	}
 	return cmp.Or(labels...), nil
+}
+
+func severalLabels(labels []string) error {
+	return fmt.Errorf("the row has several labels (%s) and can have only one: keep one, or pass --task extraction for a field each", quoteAll(labels))
 }
 
 // oneHot returns the names that are set in an object whose members are all true, false, 1 or 0.

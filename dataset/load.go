@@ -39,6 +39,7 @@ func Read(r io.Reader, name string, opts Options) (*Set, error) {
 	table, err := sheet.Read(section, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
+		Labels: slices.Concat(opts.Like.Labels, opts.Classes),
 	})
 	if err != nil {
 		return nil, err
@@ -92,6 +93,9 @@ func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) 
 	switch choice.Kind {
 	case columns.Labels:
 		l.answers = newLabelReader(table, opts)
+		if len(choice.Answers) > 1 {
+			l.answers = markReader{l.answers, table, labelsOfColumns(s.AnswerColumns, opts)}
+		}
 	case columns.Texts:
 		l.answers = referenceReader{}
 	default:
@@ -113,7 +117,7 @@ type loader struct {
 	answers answerReader
 	stored  []int // the columns that the set keeps
 
-	unanswered, empty, short, stray, joined, ignored lines
+	unanswered, empty, short, stray, joined, ignored, totals lines
 }
 
 func (l *loader) load(extraCells string) error {
@@ -125,6 +129,10 @@ func (l *loader) load(extraCells string) error {
 	for rec, err := range l.table.Records() {
 		if err != nil {
 			return err
+		}
+		if l.choice.IsTotal(l.table, rec) {
+			l.totals.add(rec.Line)
+			continue
 		}
 		mended, err := mender.Mend(rec)
 		if err != nil {
@@ -170,7 +178,7 @@ func (l *loader) add(rec sheet.Record) (err error) {
 	case !slices.ContainsFunc(l.choice.Inputs, filled):
 		l.empty.add(rec.Line)
 	// Where each field has a column, a row of empty cells says that all are absent.
-	case len(l.choice.Answers) > 0 && l.choice.Kind != columns.Fields && !filled(l.choice.Answers[0]):
+	case len(l.choice.Answers) > 0 && l.choice.Kind != columns.Fields && !slices.ContainsFunc(l.choice.Answers, filled):
 		l.unanswered.add(rec.Line)
 	default:
 		answers := make([]string, len(l.choice.Answers))
@@ -195,6 +203,7 @@ func (l *loader) add(rec sheet.Record) (err error) {
 
 func (l *loader) warn() {
 	l.set.warnOf(l.unanswered, "left out %s with no label or answer")
+	l.set.warnOf(l.totals, "skipped %s of totals")
 	l.set.warnOf(l.empty, "left out %s with no text")
 	l.set.warnOf(l.short, "found %s with fewer cells than the header; the last cells were taken as empty")
 	l.set.warnOf(l.stray, "found %s with a stray quote, which was kept as text")

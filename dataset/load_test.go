@@ -100,17 +100,27 @@ func TestColumnsAndTask(t *testing.T) {
 		task, rows string
 		warning    string
 	}{
-		"spaced header":     {text: " Actual Class ,CONTENT\nbug,it broke\nbilling,pay me", task: "classification", rows: two},
-		"pandas index":      {text: ",text,label\n0,it broke,bug\n1,pay me,billing", task: "classification", rows: two},
-		"unknown names":     {text: "Nr,Complaint,Team\n1,it broke,bug\n2,pay me,billing\n3,it died,bug", task: "classification", rows: three},
-		"no header":         {text: "bug\tit broke\nbilling\tpay me\nbug\tit died", task: "classification", rows: three, warning: "line 1 does not look like a header"},
-		"label like a name": {text: "how so,question\nit broke,bug\nwhy not,question", task: "classification", rows: "how so => question | it broke => bug | why not => question"},
-		"by number":         {text: "x,x\nbug,it broke\nbilling,pay me", opts: opts{ContentColumns: []string{"2"}, LabelColumn: "1"}, task: "classification", rows: two},
-		"rival":             {text: "text,label,category\nit broke,bug,a\npay me,billing,b", task: "classification", rows: two, warning: `not from "category"`},
-		"unlabelled":        {text: "text,label\nit broke,bug\nlater, \npay me,billing\n,bug", task: "classification", rows: two, warning: "left out 1 row (line 3) with no label"},
-		"classes":           {text: "text,label\nit broke,BUG\npay me,billing\nhi,other", opts: opts{Classes: []string{"bug", "billing"}}, task: "classification", rows: two, warning: `not in --classes: "other"`},
-		"unicode forms":     {text: "text,label\na,cafe\u0301\nb,CAFÉ\nc,café\nd,no  tea\ne,no tea\nf,no tea", task: "classification", rows: "a => café | b => café | c => café | d => no tea | e => no tea | f => no tea"},
-		"full stop":         {text: "text,label\nit broke,bug\npay me,billing\nit died,bug.", task: "classification", rows: three, warning: `"bug." into "bug"`},
+		"spaced header":       {text: " Actual Class ,CONTENT\nbug,it broke\nbilling,pay me", task: "classification", rows: two},
+		"pandas index":        {text: ",text,label\n0,it broke,bug\n1,pay me,billing", task: "classification", rows: two},
+		"unknown names":       {text: "Nr,Complaint,Team\n1,it broke,bug\n2,pay me,billing\n3,it died,bug", task: "classification", rows: three},
+		"no header":           {text: "bug\tit broke\nbilling\tpay me\nbug\tit died", task: "classification", rows: three, warning: "line 1 does not look like a header"},
+		"label like a name":   {text: "how so,question\nit broke,bug\nwhy not,question", task: "classification", rows: "how so => question | it broke => bug | why not => question"},
+		"by number":           {text: "x,x\nbug,it broke\nbilling,pay me", opts: opts{ContentColumns: []string{"2"}, LabelColumn: "1"}, task: "classification", rows: two},
+		"known label":         {text: "it broke,BUG\npay me,billing", opts: opts{Like: dataset.Shape{Task: "multiclass", Labels: []string{"bug", "billing"}}}, task: "multiclass", rows: two, warning: "line 1 does not look like a header"},
+		"known class":         {text: "how so,question\nit broke,bug", opts: opts{Classes: []string{"bug", "question"}}, task: "classification", rows: "how so => question | it broke => bug"},
+		"doubtful header":     {text: "my invoice came twice,fees\nit broke,bug\npay me,billing\nit died,bug", task: "classification", rows: three, warning: "line 1 was read as the header"},
+		"doubtful name":       {text: "how so,question\nit broke,bug\npay me,billing\nit died,bug", task: "classification", rows: three, warning: "line 1 was read as the header"},
+		"one-hot columns":     {text: "text,bug,billing\nit broke,1,0\npay me,0,1\nlater,0,0\nit died,1,0", task: "classification", rows: three, warning: "(line 4) in which no label"},
+		"dummies":             {text: ",text,team_bug,team_billing\n0,it broke,True,False\n1,pay me,False,True\n2,it died,True,False", task: "classification", rows: three},
+		"ticks":               {text: "Complaint,bug,billing\nit broke,x,\npay me,,X\nTotal,1,1", opts: opts{Classes: []string{"bug", "billing"}}, task: "classification", rows: two, warning: "skipped 1 row (line 4) of totals"},
+		"marks beside labels": {text: "text,topic,seen,done\nit broke,bug,1,0\npay me,billing,0,0\nit died,bug,0,1", task: "classification", rows: three},
+		"totals":              {text: "id,text,label\n1,it broke,bug\n2,pay me,billing\nGrand Total:,2,2", task: "classification", rows: two, warning: "skipped 1 row (line 4) of totals"},
+		"total as a text":     {text: "text,label\nit broke,0\npay me,1\ntotal,1", task: "classification", rows: "it broke => 0 | pay me => 1 | total => 1"},
+		"rival":               {text: "text,label,category\nit broke,bug,a\npay me,billing,b", task: "classification", rows: two, warning: `not from "category"`},
+		"unlabelled":          {text: "text,label\nit broke,bug\nlater, \npay me,billing\n,bug", task: "classification", rows: two, warning: "left out 1 row (line 3) with no label"},
+		"classes":             {text: "text,label\nit broke,BUG\npay me,billing\nhi,other", opts: opts{Classes: []string{"bug", "billing"}}, task: "classification", rows: two, warning: `not in --classes: "other"`},
+		"unicode forms":       {text: "text,label\na,cafe\u0301\nb,CAFÉ\nc,café\nd,no  tea\ne,no tea\nf,no tea", task: "classification", rows: "a => café | b => café | c => café | d => no tea | e => no tea | f => no tea"},
+		"full stop":           {text: "text,label\nit broke,bug\npay me,billing\nit died,bug.", task: "classification", rows: three, warning: `"bug." into "bug"`},
 		"Label Studio": {
 			text: `[{"id":1,"annotations":[{"result":[{"from_name":"team","value":{"choices":["bug"]}}]}],"data":{"text":"it broke"}},` +
 				`{"id":2,"annotations":[],"data":{"text":"later"}},{"id":3,"annotations":[{"result":[{"from_name":"team","value":{"choices":["billing"]}}]}],"data":{"text":"pay me"}}]`,
@@ -174,6 +184,7 @@ func TestRefusals(t *testing.T) {
 		{text: string(unclosed), want: "line 3: a quote opens a cell and is never closed"},
 		{text: "text,label,label\na b,x,y\n", want: "give --label-column the number of one, 2 or 3"},
 		{text: "text,team,mood\na b,x,sad\nc d,x,sad\ne f,y,glad\n", want: "cannot tell which column"},
+		{text: "text,bug,fees\na b,1,0\nc d,0,1\ne f,1,1\n", want: `line 4: the row has several labels ("bug", "fees")`},
 		{text: ok + "g,h,i\n", want: "line 5: the row has 3 cells and the header 2"},
 		{text: ok + `g,"[""x"",""y""]"`, want: "line 5: the row has several labels"},
 		{text: "text,expected\na,{\"n\":1}\nb,{\"n\":2}\nc,{n: 3}", want: `line 4: the answer "{n: 3}" is not a JSON object`},
@@ -222,7 +233,6 @@ func TestWarnings(t *testing.T) {
 		"It broke!,bug\nit  broke,bug":                             "duplicates in 1 row (line 63 like 62)",
 		"it broke,bug\nit broke,billing":                           "the same text with different labels in 1 row (line 63 like 62)",
 		fmt.Sprintf(long+",bug\n"+long+",bug", "Monday", "Friday"): "near-duplicates, with one word changed, in 1 row (line 63 like 62)",
-		"hello,other":                           `too small to learn and to test: "other" has 1`,
 		"hi,other":                              `imbalanced`,
 		"hello,biling":                          `"biling" for "billing"`,
 		"hello,bug?":                            `"bug?" for "bug"`,
@@ -231,7 +241,6 @@ func TestWarnings(t *testing.T) {
 	} {
 		mentions(t, read(t, base+extra, dataset.Options{}).Warnings, want)
 	}
-	mentions(t, read(t, tickets(9, "bug"), dataset.Options{}).Warnings, `only one class, "bug"`)
 
 	named, coded, copied := "text,label\n", "text,queue,label\n", "text,reference\n"
 	for i := range 20 {
@@ -242,6 +251,18 @@ func TestWarnings(t *testing.T) {
 	mentions(t, read(t, named, dataset.Options{}).Warnings, `"text" gives the answer away`)
 	mentions(t, read(t, coded, dataset.Options{ContentColumns: []string{"text", "queue"}}).Warnings, `"queue" gives the answer away`)
 	mentions(t, read(t, copied, dataset.Options{}).Warnings, `"text" gives the answer away`)
+}
+
+func TestOnlyASplitWarnsOfWhatHindersLearning(t *testing.T) {
+	for text, want := range map[string]string{
+		"text,label\nit broke,bug\npay me,billing": `too small to learn and to test: "billing" has 1, "bug" has 1`,
+		tickets(9, "bug"):                          `only one class, "bug"`,
+	} {
+		set := read(t, text, dataset.Options{})
+		equal(t, "warnings of the set", set.Warnings, nil)
+		_, warnings, _ := set.Split(dataset.SplitOptions{})
+		mentions(t, warnings, want)
+	}
 }
 
 func TestFromFrame(t *testing.T) {

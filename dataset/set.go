@@ -18,7 +18,7 @@ type Set struct {
 	// Name is the file's, and Format says how it was read, for people.
 	Name, Format string
 	// InputColumns and AnswerColumns name the columns used. There is one answer
-	// column, or one for each field, or none for a judged task without references.
+	// column, or one for each field or label, or none for a judged task without references.
 	InputColumns, AnswerColumns []string
 	// Counts holds the number of rows with each label, or with a value for each field.
 	Counts map[string]int

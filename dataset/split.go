@@ -34,9 +34,11 @@ const (
 // Split holds out about 30% of the rows for the test, and halves the rest. Parts
 // are stratified, and near-duplicates stay in one. Under 40 rows, all are for
 // learning. A large set is sampled. The warnings say where the split is other
-// than that. It fails, with [ErrData], only if every row overlaps opts.Test.
+// than that, and which classes are too small for it.
+// It fails, with [ErrData], only if every row overlaps opts.Test.
 func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err error) {
 	p := &splitter{set: s, seed: opts.Seed, groups: s.groups}
+	p.checkForTuning()
 	var given []Row
 	if opts.Test != nil {
 		given = p.sampleTestFile(opts.Test)

@@ -106,7 +106,8 @@ func TestATemplateDoesNotCollapseTheFile(t *testing.T) {
 		text += fmt.Sprintf("my order number %d has still not come and is %s,%s\n", i, []string{"very late", "probably gone"}[i%2], []string{"a", "b"}[i%2])
 	}
 	set := read(t, text, dataset.Options{})
-	mentions(t, set.Warnings, "100 rows, from line 2 on, are near-duplicates that fill in a template")
+	_, warnings, _ := set.Split(dataset.SplitOptions{})
+	mentions(t, warnings, "100 rows, from line 2 on, are near-duplicates that fill in a template")
 	equal(t, "groups", slices.Max(dataset.Groups(set.Rows())), 99)
 	first, _ := split(t, text, dataset.SplitOptions{})
 	again, _ := split(t, text, dataset.SplitOptions{Seed: 1, Seen: searched(first)})

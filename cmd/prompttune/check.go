@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,15 +10,16 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/term"
+	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/spf13/cobra"
 )
 
 func init() { register(newCheckCmd) }
 
 type checkOptions struct {
-	data dataFlags
-	test string
-	seed uint64
+	data       dataFlags
+	name, test string
+	seed       uint64
 }
 
 func newCheckCmd(a *app) *cobra.Command {
@@ -31,16 +33,17 @@ labels, the split and anything that would mislead a score. It calls no model.
 DATA is CSV, TSV, JSON Lines, JSON or .xlsx, or - for standard input.`,
 		Example: "  prompttune check tickets.csv\n  prompttune check tickets.xlsx --sheet March --label-column Team",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.check(args[0], opts) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.check(cmd.Context(), args[0], opts) },
 	}
 	opts.data.bind(cmd)
+	cmd.Flags().StringVar(&opts.name, "name", "", "the prompt's `name`, whose earlier runs bear on the split (default: from the file's name)")
 	cmd.Flags().StringVar(&opts.test, "test", "", "`file` of test rows, to check for overlap")
 	cmd.Flags().Uint64Var(&opts.seed, "seed", 0, "seed of the split")
 	cmd.Flags().IntVar(&opts.data.ContextSize, "context-size", 0, "context in `tokens` that rows must fit (default 4096)")
 	return cmd
 }
 
-func (a *app) check(path string, opts checkOptions) error {
+func (a *app) check(ctx context.Context, path string, opts checkOptions) error {
 	if opts.data.ContextSize < 0 {
 		return usagef("--context-size cannot be negative")
 	}
@@ -52,7 +55,11 @@ func (a *app) check(path string, opts checkOptions) error {
 	if err != nil {
 		return err
 	}
-	d, err := newSplitData(set, dataset.SplitOptions{Seed: opts.seed, Test: test})
+	seen, err := a.seenRows(ctx, cmp.Or(opts.name, tuning.DefaultName(path)))
+	if err != nil {
+		return err
+	}
+	d, err := newSplitData(set, dataset.SplitOptions{Seed: opts.seed, Test: test, Seen: seen})
 	if err != nil { // what stops tune is a finding here
 		d.warnings = append(d.warnings, "the files overlap: "+err.Error())
 	}

@@ -36,7 +36,7 @@ func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Pro
 	req := columns.Request{Content: opts.ContentColumns, Inputs: p.InputNames()}
 	table, err := sheet.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
-		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
+		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: p.LabelNames(),
 	})
 	if err != nil {
 		return nil, err

@@ -117,7 +117,10 @@ func (c *chooser) answersByValue() error {
 	empty := filter(c.all, func(col column) bool {
 		return len(col.values) == 0 && slices.Contains(slices.Concat(labelNames, answerNames), col.name)
 	})
+	marks := c.oneHot(rest)
 	switch want := c.req.Kind; {
+	case len(marks) > 0 && (want == Labels || want == Unknown && len(drawn) == 0):
+		c.Answers, c.Kind = indexes(marks), Labels
 	case len(empty) > 0 && (want == Labels || want == Unknown && slices.Contains(labelNames, empty[0].name)):
 		c.answerIn(empty[0], Labels) // the labelled rows may come later
 	case len(empty) > 0 && want != Texts:

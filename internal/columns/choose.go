@@ -16,10 +16,10 @@ type Kind int
 // The kinds of answer.
 const (
 	Unknown Kind = iota
-	Labels
-	Objects // one column of JSON objects
-	Fields  // a column for each field
-	Texts   // references, or no column at all
+	Labels       // one column of labels, or a column of marks for each
+	Objects      // one column of JSON objects
+	Fields       // a column for each field
+	Texts        // references, or no column at all
 )
 
 // A Request says what is known about a table's columns. A column is given by its name or its number.

@@ -22,10 +22,11 @@ type column struct {
 
 func profile(t *sheet.Table) []column {
 	columns := make([]column, len(t.Header))
+	head := slices.DeleteFunc(slices.Clone(t.Head), func(rec sheet.Record) bool { return isTotal(rec.Cells) })
 	for i := range columns {
 		c := column{index: i, name: Fold(t.Header[i])}
 		seen := map[string]bool{}
-		for _, rec := range t.Head {
+		for _, rec := range head {
 			cell := strings.TrimSpace(rec.Cells[i])
 			if cell == "" || len(rec.Cells) > len(columns) && i > 0 {
 				continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // titleLines is how far down a header is looked for.
@@ -34,7 +35,7 @@ func (t *Table) findHeader(opts Options) error {
 			return Errorf("%s has no header on line %d: check --header-line", t.Name, opts.HeaderLine)
 		}
 	default:
-		at = t.guessHeader(top, opts.Known)
+		at = t.guessHeader(top, opts)
 	}
 	if at < 0 {
 		t.Header = make([]string, commonWidth(top))
@@ -51,14 +52,14 @@ func (t *Table) findHeader(opts Options) error {
 }
 
 // guessHeader returns the index of the header among the first records, or -1.
-func (t *Table) guessHeader(top []Record, known func(string) bool) int {
+func (t *Table) guessHeader(top []Record, opts Options) int {
 	full := commonWidth(top)
 	first := slices.IndexFunc(top, func(rec Record) bool { return width(rec.Cells) >= full && filled(rec.Cells) >= min(full, 2) })
 	best, most := -1, 0
 	for i, rec := range top[:min(len(top), titleLines)] {
-		names := min(countKnown(rec.Cells, known), 2)
+		names := min(countKnown(rec.Cells, opts.Known), 2)
 		isTitle := i < first && (len(rec.Cells) < full || top[i+1].Line > rec.Line+1 && !isData(top, first))
-		if names == 1 && (isTitle || i > max(first, 0)+1 || isData(top, i)) {
+		if names == 1 && (isTitle || i > max(first, 0)+1 || isData(top, i) || opts.labelled(rec.Cells)) {
 			continue // one name may also be a label, such as "question"
 		}
 		if names > most && nameLike(rec.Cells) {
@@ -66,10 +67,14 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 		}
 	}
 	if best >= 0 {
+		unknownPhrase := func(cell string) bool { return isPhrase(cell) && !opts.Known(cell) }
+		if most == 1 && slices.ContainsFunc(top[best].Cells, unknownPhrase) && !namesTexts(top, best, opts.Known) {
+			t.doubtHeader(top[best].Line)
+		}
 		return best
 	}
 	first = max(first, 0)
-	if full == 1 && !standsOut(top) || isData(top, first) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
+	if full == 1 && !standsOut(top) || isData(top, first) || opts.labelled(top[first].Cells) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
 		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
 			t.headerLine = top[first-1].Line
 		}
@@ -80,10 +85,39 @@ func (t *Table) guessHeader(top []Record, known func(string) bool) int {
 	if next := first + 1; next < len(top) && top[next].Line > top[first].Line+1 && nameLike(top[next].Cells) && !isData(top, next) && hasCategories(top[next+1:]) {
 		first = next
 	}
-	if !nameLike(top[first].Cells) || first > 0 || full == 1 {
-		t.warnf("line %d was read as the header; if it is not, pass --header-line or --no-header", top[first].Line)
+	if !nameLike(top[first].Cells) || first > 0 || full == 1 || slices.ContainsFunc(top[first].Cells, isPhrase) || !hasCategories(top[first+1:]) {
+		t.doubtHeader(top[first].Line)
 	}
 	return first
+}
+
+func (t *Table) doubtHeader(line int) {
+	t.warnf("line %d was read as the header; if it is not, pass --header-line or --no-header", line)
+}
+
+// labelled reports whether one cell is a known label, and no other names a column.
+// A line with several labels heads a column for each.
+func (o Options) labelled(cells []string) bool {
+	others := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool {
+		return slices.ContainsFunc(o.Labels, func(label string) bool { return strings.EqualFold(label, strings.TrimSpace(cell)) })
+	})
+	return len(others) == len(cells)-1 && countKnown(others, o.Known) == 0
+}
+
+// isPhrase reports whether a cell has several words, and is not written as a title.
+func isPhrase(cell string) bool {
+	words := strings.Fields(cell)
+	return len(words) > 1 && !strings.ContainsFunc(words[len(words)-1], unicode.IsUpper)
+}
+
+// namesTexts reports whether record i has a known name above a sentence, where a label would not stand.
+func namesTexts(top []Record, i int, known func(string) bool) bool {
+	for col, cell := range top[i].Cells {
+		if i+1 < len(top) && col < len(top[i+1].Cells) && known(cell) && isPhrase(top[i+1].Cells[col]) {
+			return true
+		}
+	}
+	return false
 }
 
 // isSurvey reports whether a first record of sentences holds a form's questions, above their answers.

@@ -51,6 +51,8 @@ type Options struct {
 	NoHeader   bool
 	// Known reports whether a cell is a likely name for a column.
 	Known func(cell string) bool
+	// Labels are values that rows are known to hold, so a line with one is no header.
+	Labels []string
 }
 
 // A Record is one row of a file.

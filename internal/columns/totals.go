@@ -1,0 +1,40 @@
+package columns
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/sheet"
+)
+
+var (
+	totalWord = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|count|合計|合计|итого)( ?(rows|records|count))?:?( \d+ (rows|records))?$`)
+	figure    = regexp.MustCompile(`^([-$€£]?\d|=)`)
+)
+
+// isTotal reports whether cells are a word such as "Total", and otherwise only figures.
+func isTotal(cells []string) bool {
+	found := false
+	for _, cell := range cells {
+		switch cell = strings.TrimSpace(cell); {
+		case cell == "":
+		case !found && len(cell) < 32 && totalWord.MatchString(cell):
+			found = true
+		case !found || !figure.MatchString(cell):
+			return false
+		}
+	}
+	return found
+}
+
+// IsTotal reports whether a record sums up the others. One whose figure is the label of other rows does not.
+func (c Choice) IsTotal(t *sheet.Table, rec sheet.Record) bool {
+	if !isTotal(rec.Cells) {
+		return false
+	}
+	return c.Kind != Labels || len(c.Answers) > 1 || !slices.ContainsFunc(t.Head, func(other sheet.Record) bool {
+		label := other.Cells[c.Answers[0]]
+		return label != "" && label == rec.Cells[c.Answers[0]] && !isTotal(other.Cells)
+	})
+}
