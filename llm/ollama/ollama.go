@@ -61,7 +61,7 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 		return reply.Raw{}, err
 	}
 	var raw reply.Raw
-	err = m.client.Generate(ctx, "api/chat", body, func(body []byte) (err error) {
+	_, err = m.client.Generate(ctx, "api/chat", body, func(body []byte) (err error) {
 		raw, err = readChat(body)
 		return err
 	})

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/llm/internal/reply"
@@ -64,14 +63,13 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 			return reply.Raw{}, fmt.Errorf("the request cannot be written as JSON: %w", err)
 		}
 		var raw reply.Raw
-		start := time.Now()
-		err = m.client.Generate(ctx, "chat/completions", body, func(body []byte) (err error) {
+		took, err := m.client.Generate(ctx, "chat/completions", body, func(body []byte) (err error) {
 			raw, err = readCompletion(body)
 			return err
 		})
 		name := refusedMember(transport.Status(err), members)
 		if name == "" {
-			raw.Duration = cmp.Or(raw.Duration, time.Since(start))
+			raw.Duration = cmp.Or(raw.Duration, took)
 			return raw, err
 		}
 		m.refused.Store(name, true)

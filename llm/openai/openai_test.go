@@ -135,3 +135,13 @@ func TestOllamaBehindThisAPIIsNoted(t *testing.T) {
 		t.Errorf("notes = %q, error %v", notes, err)
 	}
 }
+
+func TestDurationIsTheServersOwnWhereItGivesOne(t *testing.T) {
+	server := llmtest.New(t, llmtest.Say("unused"))
+	server.Fail(llmtest.Raw(200, `{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}],"timings":{"prompt_ms":1500,"predicted_ms":500}}`))
+	model := connect(t, "test", llm.Server{Host: server.URL})
+	reply, err := model.Generate(t.Context(), llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Content: "Hello"}}})
+	if err != nil || reply.Duration != 2*time.Second {
+		t.Errorf("got %v, %v", reply.Duration, err)
+	}
+}

@@ -89,19 +89,20 @@ func (c *Client) Describe(ctx context.Context, path string, body []byte, read Re
 	return c.retry(ctx, func() error { return c.send(ctx, limit, path, body, read) })
 }
 
-// Generate posts a request that a model answers.
-func (c *Client) Generate(ctx context.Context, path string, body []byte, read Reader) error {
+// Generate posts a request that a model answers, and returns how long its last try took.
+func (c *Client) Generate(ctx context.Context, path string, body []byte, read Reader) (took time.Duration, err error) {
 	next := c.server.Timeout
 	grace := time.Duration(0)
 	if !c.loaded.Load() {
 		grace = max(2*next, 30*time.Second)
 	}
 	turn := c.turn.RLocker()
-	return c.retry(ctx, func() error {
+	err = c.retry(ctx, func() error {
 		turn.Lock()
 		defer turn.Unlock()
+		start := time.Now()
 		err := c.send(ctx, next+grace, path, body, read)
-		switch {
+		switch took = time.Since(start); {
 		case err == nil:
 			c.loaded.Store(true)
 		case errors.As(err, new(timeoutError)):
@@ -113,6 +114,7 @@ func (c *Client) Generate(ctx context.Context, path string, body []byte, read Re
 		}
 		return err
 	})
+	return took, err
 }
 
 // retry calls try until it succeeds, fails for good, or has failed for the retry time.
