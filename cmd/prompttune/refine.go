@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -144,11 +142,9 @@ func (a *app) completeRefine(ctx context.Context, o *refineOptions) (err error) 
 		return usagef("a scorer is the critic here, and has no use for the critic's prompt; a judge takes --judge-prompt-file")
 	}
 	if o.Task == "-" {
-		task, err := io.ReadAll(a.stdin)
-		if err != nil {
+		if o.Task, err = a.readPromptFile(ctx, "the task", "-"); err != nil {
 			return err
 		}
-		o.Task = strings.TrimSpace(string(task))
 	}
 	generator, err := a.rolePrompt(ctx, "--prompt-file", o.file, o.from, o.Model)
 	if err != nil {
@@ -173,7 +169,7 @@ func (a *app) completeRefine(ctx context.Context, o *refineOptions) (err error) 
 func (a *app) rolePrompt(ctx context.Context, fileFlag, file, ref, model string) (v catalog.Version, err error) {
 	switch {
 	case file != "":
-		v.Prompt.Text, err = readTemplate(fileFlag, file)
+		v.Prompt.Text, err = a.readPromptFile(ctx, fileFlag, file)
 	case ref != "":
 		if v, err = a.getVersion(ctx, ref, model); errors.Is(err, catalog.ErrNotFound) {
 			if other, otherErr := a.getVersion(ctx, ref, ""); otherErr == nil {

@@ -93,6 +93,9 @@ func (a *app) showRefine(ctx context.Context, log *runlog.Log, run runlog.Run) e
 	for _, step := range out.Steps {
 		printer.RefineStep(step, several)
 	}
-	printer.RefineUsage(run.ID, out.Result)
+	if len(out.Steps) > 0 { // a run that was killed has its replies, but no trace until it is resumed
+		printer.RefineUsage(run.ID, out.Result)
+	}
+	a.hintAtResume(printer, run)
 	return nil
 }

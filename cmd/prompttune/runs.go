@@ -108,13 +108,18 @@ func (a *app) showRun(ctx context.Context, id string, o runsOptions) error {
 	}
 	printer := report.New(a.stdout, a.getenv)
 	printer.Run(t, o.rows)
-	switch resume := a.commandLine("resume", t.ID); t.State {
-	case runlog.Waiting:
+	a.hintAtResume(printer, t.Run)
+	return nil
+}
+
+// hintAtResume says how to go on with a run that has not come to its end.
+func (a *app) hintAtResume(printer *report.Printer, run runlog.Run) {
+	switch resume := a.commandLine("resume", run.ID); {
+	case run.State == runlog.Waiting, run.State == runlog.Stopped && run.Kind == runlog.KindRefine:
 		printer.Hints([]report.Hint{{Purpose: "guide it", Command: resume + ` --feedback "..."`}, {Purpose: "settle", Command: resume + " --accept"}})
-	case runlog.Interrupted, runlog.Failed:
+	case run.State == runlog.Interrupted, run.State == runlog.Failed:
 		printer.Hints([]report.Hint{{Purpose: "go on", Command: resume}})
 	}
-	return nil
 }
 
 func (a *app) writeRunPage(t runlog.Tuning, path string) error {

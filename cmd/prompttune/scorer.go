@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/prompttune/prompttune/internal/runlog"
 	"github.com/prompttune/prompttune/internal/scorerspec"
 	"github.com/prompttune/prompttune/internal/term"
+	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner"
@@ -37,7 +36,12 @@ type scoring struct {
 
 // newScorer completes f, finds the judge's model (by default the one named
 // model) and starts any commands. It calls no model. The caller closes the result.
-func (a *app) newScorer(ctx context.Context, f *scorerFlags, models modelFlags, model string, references bool) (*scoring, error) {
+func (a *app) newScorer(ctx context.Context, f *scorerFlags, models modelFlags, model string, references bool) (_ *scoring, err error) {
+	if f.judgeTemplateFile != "" {
+		if f.JudgeTemplate, err = a.readPromptFile(ctx, "--judge-prompt-file", f.judgeTemplateFile); err != nil {
+			return nil, err
+		}
+	}
 	specs, err := f.complete(references)
 	if err != nil {
 		return nil, err
@@ -190,20 +194,8 @@ func judgeCases(rows []dataset.Row) []scorer.Case {
 	var cases []scorer.Case
 	for _, row := range rows {
 		if reference := row.Want[dataset.Answer]; strings.TrimSpace(reference) != "" && len(cases) < enough {
-			cases = append(cases, scorer.Case{Input: inputText(row.Input), Reference: reference})
+			cases = append(cases, scorer.Case{Input: words.Labelled(row.Input), Reference: reference})
 		}
 	}
 	return cases
-}
-
-// inputText returns a single input as it is, and several as named lines.
-func inputText(input map[string]string) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(input)) {
-		if len(input) == 1 {
-			return input[name]
-		}
-		lines = append(lines, name+": "+input[name])
-	}
-	return strings.Join(lines, "\n")
 }

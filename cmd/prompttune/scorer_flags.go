@@ -9,8 +9,6 @@ import (
 	"github.com/prompttune/prompttune/internal/scorerspec"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 func init() { badInput = append(badInput, scorer.ErrSettings) }
@@ -54,7 +52,7 @@ func (f scorerFlags) wantsJudge() bool {
 	return f.Criteria != "" || f.JudgeModel != "" || f.JudgeMode != "" || f.JudgeTemplate != "" || f.judgeTemplateFile != ""
 }
 
-// complete checks the flags, fills in what they leave to files and defaults, and returns the scorers.
+// complete checks the flags, fills in what they leave to defaults, and returns the scorers.
 func (f *scorerFlags) complete(references bool) (specs []scorerspec.Spec, err error) {
 	switch {
 	case !(f.PassThreshold > 0 && f.PassThreshold <= 1):
@@ -68,11 +66,6 @@ func (f *scorerFlags) complete(references bool) (specs []scorerspec.Spec, err er
 		f.Scorers = []string{scorerspec.TokenF1}
 	default:
 		return nil, usagef("with no reference answers, say what a good answer is with --criteria, or choose a --scorer")
-	}
-	if f.judgeTemplateFile != "" {
-		if f.JudgeTemplate, err = readTemplate("--judge-prompt-file", f.judgeTemplateFile); err != nil {
-			return nil, err
-		}
 	}
 	if specs, err = scorerspec.Parse(f.Scorers); err != nil {
 		return nil, err
@@ -88,20 +81,4 @@ func (f *scorerFlags) complete(references bool) (specs []scorerspec.Spec, err er
 
 func hasScorer(specs []scorerspec.Spec, name string) bool {
 	return slices.ContainsFunc(specs, func(s scorerspec.Spec) bool { return s.Name == name })
-}
-
-// readTemplate returns the text of the file that a flag names.
-func readTemplate(flag, path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
-	switch {
-	case err != nil:
-		return "", usagef("%s: %w", flag, err)
-	case text == "":
-		return "", usagef("%s: %s is empty", flag, path)
-	}
-	return text, nil
 }

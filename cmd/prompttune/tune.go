@@ -61,7 +61,7 @@ func (a *app) takeStart(ctx context.Context, o *tuneOptions) (err error) {
 	start := &o.Plan.Start
 	switch {
 	case o.textFile != "":
-		start.Text, err = readTemplate("--prompt-file", o.textFile)
+		start.Text, err = a.readPromptFile(ctx, "--prompt-file", o.textFile)
 	case o.from != "":
 		var v catalog.Version
 		v, err = a.versionFor(ctx, o.from, o.fromModel, o.Model)

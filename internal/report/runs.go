@@ -36,8 +36,10 @@ func standing(run runlog.Run) string {
 		return term.Line(run.Error, 40)
 	case s != nil:
 		return fmt.Sprintf("%.2f → %.2f %s", s.Baseline, s.Best, s.Verdict)
-	case run.Kind != runlog.KindTune:
-		return run.Kind
+	case run.Kind == runlog.KindRefine && run.State == runlog.Done:
+		return "accepted: " + term.Line(run.Source, 30)
+	case run.Kind == runlog.KindRefine:
+		return "not accepted: " + term.Line(run.Source, 26)
 	}
 	return ""
 }
@@ -56,11 +58,13 @@ func (p *Printer) stateColour(state runlog.State) paint {
 
 // RunHeading says what a run is, and how it stands.
 func (p *Printer) RunHeading(run runlog.Run) {
-	p.say("", p.style.Bold, "Run %s: %s %s on %s", run.ID, run.Kind, run.Name, run.Model)
-	source := ""
-	if run.Source != "" {
+	subject, source := run.Name, ""
+	if run.Kind == runlog.KindRefine {
+		subject = `"` + run.Source + `"`
+	} else if run.Source != "" {
 		source = " on " + run.Source
 	}
+	p.say("", p.style.Bold, "Run %s: %s %s on %s", run.ID, run.Kind, subject, run.Model)
 	p.say(indent, plain, "Started %s%s. State: %s.", run.CreatedAt.Local().Format("2006-01-02 15:04"), source, run.State)
 	p.say(indent, p.style.Red, "%s", run.Error)
 }
