@@ -8,9 +8,35 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/ollama"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
+
+func ExampleTune() {
+	ctx := context.Background()
+	set, err := dataset.Load("tickets.csv", dataset.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	split, _, err := set.Split(dataset.SplitOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	model, err := ollama.New("smollm2:360m", llm.Server{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	info, err := model.Info(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := tuner.Tune(ctx, tuner.Multiclass(set.Labels), model, prompt.Prompt{}, split, tuner.Settings{Model: info})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s: %.2f to %.2f, %s\n", result.Metric, result.Baseline.Score, result.Best.Score, result.Verdict)
+}
 
 // shouting is a task of one's own: the answer must be the input in capitals.
 type shouting struct{}

@@ -10,7 +10,12 @@ import (
 )
 
 func TestRunsDocsExamples(t *testing.T) {
-	page, err := os.ReadFile("../../docs/runs.md")
+	runExamples(t, "prompttune tune tickets.csv --model smollm2:360m --max-iterations 2 --tag production\n", "docs/runs.md")
+}
+
+// runExamples runs the commands of first, and then those of a page, in order.
+func runExamples(t *testing.T, first, path string) {
+	page, err := os.ReadFile(filepath.Join("../..", path))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,8 +27,7 @@ func TestRunsDocsExamples(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	const first = "prompttune tune tickets.csv --model smollm2:360m --max-iterations 2 --tag production\n"
-	for _, example := range regexp.MustCompile(`(?m)^(?: +- run: )?prompttune (.*)$`).FindAllStringSubmatch(first+string(page), -1) {
+	for _, example := range regexp.MustCompile(`(?m)^(?: +- run: )?prompttune ([^#\n]*)`).FindAllStringSubmatch(first+string(page), -1) {
 		args, err := shellwords.Parse(example[1])
 		if err != nil {
 			t.Fatal(err)
