@@ -38,6 +38,12 @@ func (a *app) resumeRefine(cmd *cobra.Command, log *runlog.Log, run runlog.Run, 
 	case answered:
 		s.Answers = append(s.Answers, answer)
 	}
+	if len(s.Answers) == 0 { // after feedback, the limits count from there
+		used := last.Usage
+		if err := o.checkCovers(cmd, run.ID, last.Iterations, used.Calls+used.Cached+used.ToolCalls, used.Tokens); err != nil {
+			return err
+		}
+	}
 	s.relimit(cmd, o)
 	s.Models, s.Scoring.JudgeServer = s.Models.override(cmd, o.server), cmp.Or(o.judgeServer, s.Scoring.JudgeServer)
 

@@ -87,13 +87,20 @@ func (a *app) resumeTuning(cmd *cobra.Command, log *runlog.Log, id string, o res
 	if err := log.Settings(ctx, id, &s); err != nil {
 		return err
 	}
-	newLimits := o.override(cmd, &s)
+	before := s.Plan.Settings
+	o.override(cmd, &s)
 	afterStep, open := tuning.OpenToFeedback(t)
 	tell := o.feedback != "" && open || o.accept && t.Question != nil
 	if (o.feedback != "" || o.accept) && !tell && !t.WasLastTold(o.feedback) {
 		return usagef("run %s is not waiting for feedback: it is %s", id, t.State)
 	}
-	if !tell && (t.State == runlog.Done || t.State == runlog.Stopped && !newLimits) {
+	used := t.Usage()
+	steps := min(tuning.SearchSteps(t), before.MaxIterations) // feedback renews the steps, so there may be more
+	if err := o.checkCovers(cmd, id, steps, used.Calls+used.Cached, used.Tokens); err != nil {
+		return err
+	}
+	if !tell && (t.State == runlog.Done || t.State == runlog.Stopped && !o.lifts(cmd, t.Result.StopReason, before)) {
+		s.Plan.Settings = before
 		return a.showEnded(ctx, t, s)
 	}
 	s.Plan.TestedBefore = s.Plan.TestedBefore || t.State == runlog.Stopped || t.State == runlog.Done
@@ -124,32 +131,12 @@ func (a *app) resumeTuning(cmd *cobra.Command, log *runlog.Log, id string, o res
 	return a.drive(ctx, job, s, c)
 }
 
-// override lays the flags that were given over a run's settings, and reports whether a limit was among them.
-func (o resumeOptions) override(cmd *cobra.Command, s *tuneSettings) (newLimits bool) {
-	s.Server = s.Server.override(cmd, o.server)
-	s.MutatorServer = cmp.Or(o.mutatorServer, s.MutatorServer)
-	s.Scorer.JudgeServer = cmp.Or(o.judgeServer, s.Scorer.JudgeServer)
-	limits := &s.Plan.Settings
-	for flag, set := range map[string]func(){
-		"max-iterations": func() { limits.MaxIterations = o.limits.MaxIterations },
-		"max-calls":      func() { limits.MaxCalls = o.limits.MaxCalls },
-		"max-tokens":     func() { limits.MaxTokens = o.limits.MaxTokens },
-		"max-time":       func() { limits.MaxTime = o.limits.MaxTime },
-	} {
-		if cmd.Flags().Changed(flag) {
-			set()
-			newLimits = true
-		}
-	}
-	return newLimits
-}
-
 // showEnded repeats the report of a run that has nothing left to do.
 func (a *app) showEnded(ctx context.Context, t runlog.Tuning, s tuneSettings) error {
 	if t.State == runlog.Done {
 		a.remarkf("Run %s is done, and no limit stopped it. To search anew from its best, use tune --from %s@%d.", t.ID, t.Name, t.Summary.Version)
 	} else {
-		a.remarkf("Run %s stopped at a limit, and goes on only with a larger one.", t.ID)
+		a.remarkf("Run %s stopped at --%s, and goes on only with a larger one.", t.ID, limitFlags[t.Result.StopReason])
 	}
 	result := *t.Result
 	result.Usage.Calls, result.Usage.Cached = 0, result.Usage.Calls+result.Usage.Cached
