@@ -131,6 +131,11 @@ func (a *app) eval(ctx context.Context, ref, path string, o evalOptions) error {
 // evalVersions returns the version to score, and after it that of --against.
 func (a *app) evalVersions(ctx context.Context, ref string, o evalOptions) ([]catalog.Version, error) {
 	v, err := a.getVersion(ctx, ref, o.model)
+	if o.model != "" && errors.Is(err, catalog.ErrNotFound) {
+		if _, elsewhere := a.getVersion(ctx, ref, ""); elsewhere == nil {
+			err = usagef("%w; to score it on %s, give --on %[2]s in place of --model", err, o.model)
+		}
+	}
 	if err != nil || o.against == "" {
 		return []catalog.Version{v}, err
 	}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
@@ -31,9 +33,7 @@ func (a *app) runTrials(ctx context.Context, versions []catalog.Version, set *da
 			return err
 		}
 		defer rater.Close()
-		if tuned := versions[0].Score(); tuned != nil && tuned.Scorer != "" && tuned.Scorer != rater.Name {
-			a.remarkf("note: %s was tuned for %s, and is now scored by %s", versions[0].ID().Ref(), tuned.Scorer, rater.Name)
-		}
+		a.noteOtherScorer(versions[0], rater.Name)
 	}
 	if !o.noCache {
 		if log, err := a.openRunLog(ctx); err != nil {
@@ -62,10 +62,19 @@ func (a *app) runTrials(ctx context.Context, versions []catalog.Version, set *da
 	}
 	for i, name := range o.on {
 		evaluation, err := bench.Evaluate(ctx, name, models[i], infos[i], versions...)
-		if err != nil {
+		if errors.Is(err, tuner.ErrSettings) { // its "cannot tune" is not what the user asked for
+			return usagef("%s", strings.TrimPrefix(err.Error(), tuner.ErrSettings.Error()+": "))
+		} else if err != nil {
 			return fmt.Errorf("on %s: %w", name, err)
 		}
 		out.Results = append(out.Results, evaluation)
 	}
 	return nil
+}
+
+// noteOtherScorer says so if a version was tuned for another scorer than the one named.
+func (a *app) noteOtherScorer(v catalog.Version, name string) {
+	if tuned := v.Score(); tuned != nil && tuned.Scorer != "" && tuned.Scorer != name {
+		a.remarkf("note: %s was tuned for %s, and is now scored by %s", v.ID().Ref(), tuned.Scorer, name)
+	}
 }

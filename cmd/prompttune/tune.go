@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
@@ -68,7 +69,7 @@ func (a *app) takeStart(ctx context.Context, o *tuneOptions) (err error) {
 		if errors.Is(err, catalog.ErrAmbiguous) {
 			err = usagef("%s is stored for several models: choose one with --from-model", o.from)
 		}
-		*start, o.Plan.From, o.Model = v.Prompt, v.ID(), cmp.Or(o.Model, v.Model)
+		*start, o.fromVersion, o.Plan.From, o.Model = v.Prompt, v, v.ID(), cmp.Or(o.Model, v.Model)
 		o.data = o.data.forVersion(v)
 		if len(v.Prompt.Labels) > 0 { // labels may have been added or dropped since
 			o.data.Like.Labels, o.data.Like.Task = nil, ""
@@ -107,6 +108,7 @@ func (a *app) tuneSet(ctx context.Context, set *dataset.Set, o tuneOptions) erro
 		plan.Scorer = c.scoring.Name
 		describeLine(a.stderr, "Scorer", plan.Scorer)
 	}
+	a.remarkOnStart(ctx, o)
 	if tuning.CalibrationFit(plan.Start, info) != tuning.Fits {
 		a.warnf("%s is calibrated to other weights than %s has now, so the search starts from it without its calibration", plan.From.Ref(), o.Model)
 		plan.Start = plan.Start.Uncalibrated()
@@ -129,6 +131,24 @@ func (a *app) tuneSet(ctx context.Context, set *dataset.Set, o tuneOptions) erro
 	}
 	defer job.Session.Close()
 	return a.drive(ctx, job, o.tuneSettings, c)
+}
+
+// remarkOnStart points out what may surprise the user about where the search starts.
+func (a *app) remarkOnStart(ctx context.Context, o tuneOptions) {
+	start := o.Plan.Start
+	if stray := tuning.StrayPlaceholder(start); stray != "" {
+		a.warnf("%s in the prompt names no input, so it is sent as it is and the row follows the text; to place the row, write {%s}",
+			stray, strings.Join(start.InputNames(), "} or {"))
+	}
+	if o.from != "" && o.Plan.Scorer != "" {
+		a.noteOtherScorer(o.fromVersion, o.Plan.Scorer)
+	}
+	if o.from != "" || start.Text != "" {
+		return
+	}
+	if newest, err := a.getVersion(ctx, o.name, o.Model); err == nil {
+		a.remarkf("note: this run starts anew, and its versions follow %s; to build on that one, add --from %s", newest.ID().Ref(), o.name)
+	}
 }
 
 // splitForTuning divides the rows, and says how.

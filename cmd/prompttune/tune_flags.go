@@ -26,6 +26,7 @@ type tuneOptions struct {
 	name, testFile  string
 	text, textFile  string
 	from, fromModel string
+	fromVersion     catalog.Version
 }
 
 func (o *tuneOptions) bind(cmd *cobra.Command, a *app) {

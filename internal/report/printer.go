@@ -64,10 +64,13 @@ func (p *Printer) say(prefix string, colour paint, format string, args ...any) {
 
 // quote writes a text of several lines, such as a prompt, set off by a rule.
 func (p *Printer) quote(text string) {
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) != "" {
-			p.say(indent+"│ ", plain, "%s", line)
+	for line := range strings.Lines(strings.Trim(text, "\n")) {
+		if strings.TrimSpace(line) == "" {
+			fmt.Fprintln(p.w, indent+"│")
+			continue
 		}
+		margin := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+		p.say(indent+"│ "+margin, plain, "%s", line)
 	}
 }
 

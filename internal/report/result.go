@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/internal/runlog"
 	"github.com/prompttune/prompttune/internal/tuning"
+	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -94,12 +95,13 @@ func (p *Printer) scores(t runlog.Tuning) {
 	}
 	p.problems(best, r.Best)
 	if len(methods) > 0 {
-		p.noModelWins(methods[0], r.NoModel[methods[0]], r.Best.Score)
+		p.noModelWins(*r, methods[0])
 	}
 }
 
 // noModelWins says so if a method that needs no model does as well as the best prompt.
-func (p *Printer) noModelWins(method string, its, best float64) {
+func (p *Printer) noModelWins(r tuner.Result, method string) {
+	its, best := r.NoModel[method], r.Best.Score
 	if its < best {
 		return
 	}
@@ -107,7 +109,8 @@ func (p *Printer) noModelWins(method string, its, best float64) {
 	if its == best {
 		verb = "equals"
 	}
-	if method == "words alone" {
+	blended := func(c prompt.Class) bool { return c.Words != nil }
+	if c := r.Prompt.Calibration; method == "words alone" && c != nil && !slices.ContainsFunc(c.Classes, blended) {
 		advice = "A larger model may do better, and so may --blend, which weighs the words too."
 	}
 	p.blank()

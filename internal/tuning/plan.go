@@ -44,7 +44,8 @@ type Task struct {
 func (t Task) Tuner(s scorer.Scorer) tuner.Task {
 	switch t.Task {
 	case dataset.Classification:
-		return tuner.Classification(t.Labels, t.Positive)
+		// Rows that a stored prompt is scored on may bring more labels, which follow its two and count as wrong.
+		return tuner.Classification(t.Labels[:min(2, len(t.Labels))], t.Positive)
 	case dataset.Multiclass:
 		return tuner.Multiclass(t.Labels)
 	case dataset.Extraction:

@@ -1,9 +1,11 @@
 package tuning
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/template"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -32,4 +34,15 @@ func WithInputs(p prompt.Prompt, inputs []string) prompt.Prompt {
 		p.Inputs = inputs
 	}
 	return p
+}
+
+var placeholderLike = regexp.MustCompile(`(?:^|[^\\{])(\{\{[\pL_][\pL\pN_]*\}\}|\{[\pL_][\pL\pN_]*\})`)
+
+// StrayPlaceholder returns the first thing that looks like a placeholder in a text that places no input, or "".
+func StrayPlaceholder(p prompt.Prompt) string {
+	match := placeholderLike.FindStringSubmatch(p.Text)
+	if match == nil || len(template.Used(p.Text, p.InputNames())) > 0 {
+		return ""
+	}
+	return match[1]
 }
