@@ -45,7 +45,8 @@ type Critique struct {
 
 // A ScorerCritic accepts a draft that its Scorer rates at Threshold or more.
 type ScorerCritic struct {
-	Scorer    scorer.Scorer
+	Scorer scorer.Scorer
+	// Threshold is above 0 and at most 1.
 	Threshold float64
 	// Reference is for scorers that compare with one.
 	Reference string
@@ -85,6 +86,7 @@ const critiqueSchema = `{"type":"object","properties":{"feedback":{"type":"strin
 // A ModelCritic asks a model for a structured critique. A reply that holds none
 // is asked for once more.
 type ModelCritic struct {
+	// Model defaults, in [Run], to the generator's.
 	Model llm.Model
 	// Prompt replaces the built-in instruction. It may place {criteria}, {task} (or
 	// {content}), {guidance}, {earlier_feedback} and {draft} (or {output}); those

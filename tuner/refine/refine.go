@@ -25,8 +25,9 @@ func Run(ctx context.Context, model llm.Model, task string, s Settings) (Result,
 		return Result{}, err
 	}
 	s.Drafts = cmp.Or(s.Drafts, 1)
-	if s.Critic == nil {
-		s.Critic = ModelCritic{Model: model, ContextSize: s.Generator.Options.ContextSize}
+	if critic, ok := s.Critic.(ModelCritic); s.Critic == nil || ok && critic.Model == nil {
+		critic.Model, critic.ContextSize = model, cmp.Or(critic.ContextSize, s.Generator.Options.ContextSize)
+		s.Critic = critic
 	}
 	l := &loop{Settings: s, model: model, task: task, steps: []Step{}}
 	ctx = meter.With(ctx, l.budget.generate)

@@ -252,3 +252,18 @@ func TestBadSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestCriticWithPartsLeftOut(t *testing.T) {
+	model := says("A flask.", accept)
+	result, err := refine.Run(t.Context(), model, "Describe a flask", refine.Settings{Critic: refine.ModelCritic{Prompt: "Be strict."}})
+	if err != nil || !result.Accepted {
+		t.Fatalf("a critic with no model of its own: %+v, %v", result, err)
+	}
+	model.saw(t, 2, "Be strict.", "A flask.")
+
+	for _, critic := range []refine.ScorerCritic{{Threshold: 0.5}, {Scorer: scorer.ValidJSON()}, {Scorer: scorer.ValidJSON(), Threshold: 7}} {
+		if _, err := refine.Run(t.Context(), model, "Describe a flask", refine.Settings{Critic: critic}); !errors.Is(err, refine.ErrSettings) {
+			t.Errorf("%+v: got %v", critic, err)
+		}
+	}
+}

@@ -90,6 +90,9 @@ func (s Settings) Check(task string) error {
 	case len(s.Generator.Inputs) > 1:
 		return fmt.Errorf("%w: the generator's prompt has the inputs %s, and the task can fill only one", ErrSettings, strings.Join(s.Generator.Inputs, ", "))
 	}
+	if c, ok := s.Critic.(ScorerCritic); ok && (c.Scorer == nil || !(c.Threshold > 0 && c.Threshold <= 1)) {
+		return fmt.Errorf("%w: a ScorerCritic needs a scorer, and a threshold above 0 and at most 1", ErrSettings)
+	}
 	for i, tool := range s.Tools {
 		if tool.Name == "" || tool.Call == nil {
 			return fmt.Errorf("%w: tool %d needs a name and a function", ErrSettings, i+1)
