@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,13 +68,38 @@ func (a *app) server(f modelFlags, model string) llm.Server {
 		OnNote: func(note string) {
 			printing.Lock()
 			defer printing.Unlock()
-			a.remarkf("note: %s: %s", model, note)
+			if f.notes == nil || f.notes.add(fmt.Sprintf("With %s, %s.", model, note)) {
+				a.remarkf("note: %s: %s", model, note)
+			}
 		},
 	}
 	for _, variable := range f.keyVariables() {
 		server.Key = cmp.Or(server.Key, a.getenv(variable))
 	}
 	return server
+}
+
+// modelNotes holds what the clients of one run have said of their models' shortcomings.
+type modelNotes struct {
+	mu    sync.Mutex
+	notes []string
+}
+
+// add reports whether a note is new. Two roles on one model each find the same.
+func (n *modelNotes) add(note string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if slices.Contains(n.notes, note) {
+		return false
+	}
+	n.notes = append(n.notes, note)
+	return true
+}
+
+func (n *modelNotes) all() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Sorted(slices.Values(n.notes))
 }
 
 func (f modelFlags) hostVariable() string {

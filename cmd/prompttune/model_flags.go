@@ -28,7 +28,8 @@ type modelFlags struct {
 	ContextSize int           `json:"context_size,omitempty"`
 	ReplyTokens int           `json:"reply_tokens,omitempty"`
 
-	role string // set where the server is a role's own
+	role  string      // set where the server is a role's own
+	notes *modelNotes // set where the roles' notes are kept for a report
 }
 
 func (f *modelFlags) bind(cmd *cobra.Command) {

@@ -33,7 +33,7 @@ type crew struct {
 
 // connectCrew finds the models that s names. It calls none. The caller closes the crew.
 func (a *app) connectCrew(ctx context.Context, s *tuneSettings, references bool) (c crew, err error) {
-	c.info = map[string]llm.Info{}
+	c.info, s.Server.notes = map[string]llm.Info{}, new(modelNotes)
 	if c.model, c.info[roleModel], err = a.connect(ctx, s.Server, s.Model); err != nil {
 		return c, err
 	}
@@ -61,6 +61,7 @@ func (c crew) close() {
 // drive runs a job that has its catalog, log and session, and reports how it ends.
 func (a *app) drive(ctx context.Context, job tuning.Job, s tuneSettings, c crew) error {
 	job.Plan, job.Info, job.Concurrency = s.Plan, c.info[roleModel], s.Server.Concurrency
+	job.Notes = s.Server.notes.all
 	job.Model = job.Session.Cached(c.model, c.info[roleModel].Digest)
 	if c.mutator != nil {
 		job.Mutator = job.Session.Cached(c.mutator, c.info[roleMutator].Digest)

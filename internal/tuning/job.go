@@ -31,6 +31,8 @@ type Job struct {
 
 	// Prepare, if not nil, runs before the search. What it uses counts against the run's limits.
 	Prepare func(context.Context, dataset.Split) (tuner.Usage, error)
+	// Notes, if not nil, gives sentences to add to the result's notes once the search has ended.
+	Notes   func() []string
 	Watcher Watcher
 }
 
@@ -121,6 +123,9 @@ func (d *driver) tune(ctx context.Context) (tuner.Result, error) {
 		return d.Model.Generate(ctx, req)
 	})
 	result, err := tuner.Tune(ctx, d.Plan.Task.Tuner(d.Scorer), model, d.Plan.Start, split, d.settings(ctx, used))
+	if d.Notes != nil {
+		result.Notes = append(result.Notes, d.Notes()...)
+	}
 	result.Usage.Calls += used.Calls
 	result.Usage.Cached += used.Cached
 	result.Usage.Tokens += used.Tokens
