@@ -27,7 +27,7 @@ func Serve(ctx context.Context, svc *service.Service, release string, in io.Read
 	offered := &prompts{svc: svc, server: server}
 	server.AddReceivingMiddleware(offered.keepCurrent)
 	tools{svc, offered}.addTo(server)
-	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: maxMessage})
+	err := server.Run(ctx, draining{&mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: maxMessage}})
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the session ended, because the client left or sent something other than a line of JSON-RPC: %w", err)
 	}

@@ -80,3 +80,16 @@ func TestAPromptOfSeveralRequestsIsOneConversation(t *testing.T) {
 		t.Errorf("with no argument, the error is %v", err)
 	}
 }
+
+func TestCallsPipedInAreAnsweredAfterTheInputEnds(t *testing.T) {
+	svc := service.New(service.Config{Path: filepath.Join(t.TempDir(), "prompts.db")})
+	defer svc.Close()
+	const calls = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"store_prompt_version","arguments":{"name":"n","model":"m","text":"x"}}}
+`
+	var out strings.Builder
+	if err := Serve(t.Context(), svc, "test", strings.NewReader(calls), &out); err != nil || !strings.Contains(out.String(), `\"added\":true`) {
+		t.Errorf("got %v and:\n%s", err, &out)
+	}
+}
