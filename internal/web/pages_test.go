@@ -54,6 +54,16 @@ func TestPromptPageAndMovingATag(t *testing.T) {
 	}
 }
 
+func TestANameWithSeveralModelsHasAPage(t *testing.T) {
+	s := newSite(t, Access{})
+	for _, model := range []string{"a", "b"} {
+		s.add(catalog.Version{Name: "pair", Model: model, Prompt: prompt.Prompt{Text: "Written for " + model}})
+	}
+	s.add(catalog.Version{Name: "pair", Model: "b", Prompt: prompt.Prompt{Text: "Only for b"}})
+	wantText(t, s.get("/prompts/pair"), "Written for a")
+	wantText(t, s.get("/prompts/pair@2"), "Only for b")
+}
+
 func TestDiff(t *testing.T) {
 	s := newSite(t, Access{})
 	s.add(tickets()...)

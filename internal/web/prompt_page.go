@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,6 +31,9 @@ type promptView struct {
 func (s *server) promptPage(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
 	v, err := s.Get(ctx, r.PathValue("ref"), r.URL.Query().Get("model"))
+	if errors.Is(err, catalog.ErrAmbiguous) {
+		v, err = s.onFirstModel(ctx, r.PathValue("ref"))
+	}
 	if err != nil {
 		return err
 	}
@@ -48,6 +52,18 @@ func (s *server) promptPage(w http.ResponseWriter, r *http.Request) error {
 		view.Other = history[place+1].ID
 	}
 	return show(w, r, http.StatusOK, page{Title: v.ID().Ref(), Section: "catalog", Template: "prompt.html", Data: view})
+}
+
+// onFirstModel returns ref for the first of its name's models that has it. The page links to the others.
+func (s *server) onFirstModel(ctx context.Context, ref string) (v catalog.Version, err error) {
+	name, _, _ := strings.Cut(ref, "@")
+	models, err := s.Models(ctx, name)
+	for _, model := range models {
+		if v, err = s.Get(ctx, ref, model); !errors.Is(err, catalog.ErrNotFound) {
+			break
+		}
+	}
+	return v, err
 }
 
 func (s *server) moveTag(w http.ResponseWriter, r *http.Request) error {
