@@ -47,7 +47,7 @@ func (a *app) check(ctx context.Context, path string, opts checkOptions) error {
 	if opts.data.ContextSize < 0 {
 		return usagef("--context-size cannot be negative")
 	}
-	set, err := a.readData(path, opts.data)
+	set, err := interruptible(ctx, func() (*dataset.Set, error) { return a.readData(path, opts.data) })
 	if err != nil {
 		return err
 	}

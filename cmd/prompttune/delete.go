@@ -56,6 +56,9 @@ func (a *app) runDelete(ctx context.Context, ref string, o deleteOptions) error 
 		}
 		if len(tags) > 0 {
 			if !o.force {
+				if !o.all {
+					ref = v.ID().Ref()
+				}
 				return usagef("%s is tagged %s, which apps may load, so nothing was deleted: move the tag, or add --force", ref, strings.Join(tags, ", "))
 			}
 			what += ", tagged " + strings.Join(tags, ", ")

@@ -11,12 +11,11 @@ import (
 	"github.com/prompttune/prompttune/internal/bulk"
 	"github.com/prompttune/prompttune/internal/sheet"
 	"github.com/prompttune/prompttune/internal/term"
+	"github.com/prompttune/prompttune/internal/textfile"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 func init() { register(newRunCmd) }
@@ -139,18 +138,24 @@ func (a *app) runValues(ctx context.Context, names, text, inputs []string) (prom
 	return values, nil
 }
 
-// readRunText reads standard input, without its byte order mark and last line end.
+// readRunText reads standard input in any usual encoding, without its last line end.
 func (a *app) readRunText(ctx context.Context, name string) (string, error) {
 	if term.IsTerminal(a.stdin) {
 		a.remarkf("Type the %s, then Ctrl-D on a new line (Ctrl-Z and Enter on Windows).", name)
 	}
 	data, err := interruptible(ctx, func() ([]byte, error) {
-		return io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), sheet.MaxCellSize+1))
+		return io.ReadAll(io.LimitReader(a.stdin, sheet.MaxCellSize+1))
 	})
 	if len(data) > sheet.MaxCellSize {
-		err = usagef("standard input is larger than the limit of %d MiB for one text: to answer each row of it, pass --data - --out FILE", sheet.MaxCellSize>>20)
+		return "", usagef("standard input is larger than the limit of %d MiB for one text: to answer each row of it, pass --data - --out FILE", sheet.MaxCellSize>>20)
+	} else if err != nil {
+		return "", err
 	}
-	return strings.TrimRight(string(data), "\r\n"), err
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return "", usagef("cannot take a text from standard input: %w", err)
+	}
+	return strings.TrimRight(text, "\r\n"), nil
 }
 
 // printAnswer writes the bare answer to stdout, for scripts, and its confidence to stderr.

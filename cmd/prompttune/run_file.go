@@ -23,7 +23,11 @@ func (a *app) runFile(ctx context.Context, p prompt.Prompt, opts runOptions) err
 	if err := sheet.CheckOutput(opts.out, settings.Keep...); err != nil {
 		return err
 	}
-	src, name, err := a.openSource(opts.file)
+	var name string
+	src, err := interruptible(ctx, func() (src *sheet.Source, err error) {
+		src, name, err = a.openSource(opts.file)
+		return src, err
+	})
 	if err != nil {
 		return err
 	}
