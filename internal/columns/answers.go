@@ -22,7 +22,9 @@ func (c *chooser) askedAnswers() error {
 		return nil
 	}
 	i, err := c.find(name, flag)
-	if err != nil {
+	if err != nil && c.askedMarks() {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if kind == Texts {

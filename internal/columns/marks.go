@@ -16,14 +16,17 @@ func Mark(cell string) (set, ok bool) {
 	return false, false
 }
 
-// oneHot returns the columns of marks, if there are several and most rows that
-// have a mark have just one. The rows with more are refused when they are read.
+// oneHot returns the columns of marks, if there are several, most rows have a
+// mark and hardly any has two. Such a row is refused when it is read.
 func (c *chooser) oneHot(candidates []column) []column {
 	marks := filter(candidates, func(col column) bool {
 		return !slices.ContainsFunc(col.values, func(cell string) bool { _, ok := Mark(cell); return !ok })
 	})
 	var rowsWith [3]int // no mark, one, and more
 	for _, rec := range c.table.Head {
+		if isTotal(rec.Cells) {
+			continue
+		}
 		count := 0
 		for _, col := range marks {
 			if set, _ := Mark(rec.Cells[col.index]); set {
@@ -34,8 +37,26 @@ func (c *chooser) oneHot(candidates []column) []column {
 	}
 	// Beside a column that could hold the labels, marks are more likely notes.
 	rival := len(filter(candidates, column.categorical)) > len(filter(marks, column.categorical))
-	if len(marks) < 2 || rowsWith[1] <= rowsWith[2] || rival && rowsWith[1] < len(c.table.Head) {
+	rival = rival || slices.ContainsFunc(marks, func(col column) bool { return slices.Contains(vagueNames, col.name) })
+	if len(marks) < 2 || rowsWith[1] <= max(rowsWith[0], 50*rowsWith[2]) || rival && rowsWith[0]+rowsWith[2] > 0 {
 		return nil
 	}
 	return marks
+}
+
+// askedMarks takes a column for each label, if the label column is a list of them.
+func (c *chooser) askedMarks() bool {
+	var found []int
+	for name := range strings.SplitSeq(c.req.Label, ",") {
+		i, err := c.find(strings.TrimSpace(name), labelFlag)
+		if err != nil || slices.Contains(found, i) {
+			return false
+		}
+		found = append(found, i)
+	}
+	if len(found) < 2 || c.req.Kind != Unknown && c.req.Kind != Labels {
+		return false
+	}
+	c.Answers, c.Kind = found, Labels
+	return true
 }

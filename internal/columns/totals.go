@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	totalWord = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|count|合計|合计|итого)( ?(rows|records|count))?:?( \d+ (rows|records))?$`)
+	totalWord = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?( \pL+)?|totale|totaal|sum|summe|gesamt|gesamtergebnis|count|合計|合计|итого):?( \d+ (rows|records))?$`)
 	figure    = regexp.MustCompile(`^([-$€£]?\d|=)`)
 )
 
@@ -33,7 +33,10 @@ func (c Choice) IsTotal(t *sheet.Table, rec sheet.Record) bool {
 	if !isTotal(rec.Cells) {
 		return false
 	}
-	return c.Kind != Labels || len(c.Answers) > 1 || !slices.ContainsFunc(t.Head, func(other sheet.Record) bool {
+	if c.Kind != Labels || len(c.Answers) > 1 { // "total due" may be a text, and the figure its answer
+		return !slices.ContainsFunc(c.Inputs, func(i int) bool { return strings.Contains(strings.TrimSpace(rec.Cells[i]), " ") })
+	}
+	return !slices.ContainsFunc(t.Head, func(other sheet.Record) bool {
 		label := other.Cells[c.Answers[0]]
 		return label != "" && label == rec.Cells[c.Answers[0]] && !isTotal(other.Cells)
 	})

@@ -74,7 +74,7 @@ func (t *Table) guessHeader(top []Record, opts Options) int {
 		return best
 	}
 	first = max(first, 0)
-	if full == 1 && !standsOut(top) || isData(top, first) || opts.labelled(top[first].Cells) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
+	if full == 1 && !standsOut(top) || isData(top, first) || opts.labelled(top[first].Cells) || isShortText(top[first:]) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
 		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
 			t.headerLine = top[first-1].Line
 		}
@@ -108,6 +108,18 @@ func (o Options) labelled(cells []string) bool {
 func isPhrase(cell string) bool {
 	words := strings.Fields(cell)
 	return len(words) > 1 && !strings.ContainsFunc(words[len(words)-1], unicode.IsUpper)
+}
+
+// isShortText reports whether a first record has a few words where the next has
+// a text not much longer, and no column of categories shows it up as a header.
+func isShortText(top []Record) bool {
+	for col, cell := range top[0].Cells {
+		words := len(strings.Fields(cell))
+		if words > 2 && isPhrase(cell) && len(top) > 1 && col < len(top[1].Cells) && isPhrase(top[1].Cells[col]) && len(strings.Fields(top[1].Cells[col])) <= 2*words {
+			return !hasCategories(top[1:])
+		}
+	}
+	return false
 }
 
 // namesTexts reports whether record i has a known name above a sentence, where a label would not stand.
