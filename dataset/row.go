@@ -1,4 +1,7 @@
 // Package dataset reads labelled data files into rows, checks them and splits them.
+//
+// [Load] gives a [Set], with the task and the columns worked out. Show its
+// Warnings: they name each guess. [Set.Split] then divides the rows for a tuner.
 package dataset
 
 // Answer is the key in [Row.Want] of a row's label or reference text.
