@@ -20,11 +20,7 @@ func perFieldMove(s *State) []Move {
 	}
 	// With many fields, or a model that does well in one request, cheaper moves go first.
 	last := len(s.Best.Fields) > 8 || s.search.best.Metrics["field_accuracy"] > 0.8
-	turns := 1
-	if s.search.noLogprobs { // the first try may have been spent on finding that out
-		turns = 2
-	}
-	return []Move{{Name: "per-field", Turns: turns, Last: last, Propose: func(ctx context.Context, s *State) (prompt.Prompt, error) {
+	return []Move{{Name: "per-field", Turns: 1, Last: last, Propose: func(ctx context.Context, s *State) (prompt.Prompt, error) {
 		p := s.holdFields(s.Best)
 		p.PerField, p.Retrieval = true, nil
 		for i, field := range p.Fields {
@@ -53,6 +49,8 @@ func held(f prompt.Field) bool { return f.Span > 0 || len(f.Choices) > 0 }
 
 // holdFields chooses how each field is held. A closed set gives up every value
 // that it lacks, so it is chosen only where that is rarer than the model's misses.
+// The validation rows have a say in that choice, as in all that is kept; the lists
+// that a row is scored with never draw on it.
 func (s *State) holdFields(p prompt.Prompt) prompt.Prompt {
 	p.Fields = slices.Clone(p.Fields)
 	for i, field := range p.Fields {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/llm"
@@ -21,6 +22,7 @@ func (s *search) refit(ctx context.Context) error {
 	if !calibrated(p) || !s.heldOut || len(rows) == 0 {
 		return nil
 	}
+	s.runner.budget.deadline = time.Time{}
 	s.reserveFor(p)
 	need := s.runner.unpaid(p, rows)
 	if s.runner.budget.affords(need) != nil {

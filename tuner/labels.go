@@ -193,11 +193,11 @@ func labelCounts(rows []dataset.Row) map[string]int {
 	return counts
 }
 
-// wordSamples returns the words and the class of each row. Tune has checked that each has a class.
+// wordSamples returns the words and the class of each row, or -1 for a test row with another label.
 func wordSamples(labels []string, rows []dataset.Row) []fit.Sample {
 	samples := make([]fit.Sample, len(rows))
 	for i, row := range rows {
-		samples[i] = fit.Sample{Class: max(0, labelIndex(labels, row.Want[dataset.Answer])), Words: features.Words(words.Join(row.Input))}
+		samples[i] = fit.Sample{Class: labelIndex(labels, row.Want[dataset.Answer]), Words: features.Words(words.Join(row.Input))}
 	}
 	return samples
 }

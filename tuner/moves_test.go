@@ -194,6 +194,10 @@ func TestExtractionAsksPerFieldAndLearnsWhatIsAbsent(t *testing.T) {
 	if result.Metric != "field_accuracy" || result.Best.Score != 1 || history(result) != "baseline+ per-field+ refit+" {
 		t.Fatalf("%s %.2f: %s", result.Metric, result.Best.Score, history(result))
 	}
+	silent := &recorder{answer: func(req llm.Request) llm.Reply { return llm.Reply{Text: model.answer(req).Text} }}
+	if got := history(tune(t, tuner.Extraction([]string{"size", "town"}), silent, thirds(rows), tuner.Settings{MaxIterations: 3})); got != "baseline+ per-field- per-field+" {
+		t.Errorf("with no log probabilities: %s", got)
+	}
 	size, town := result.Prompt.Fields[0], result.Prompt.Fields[1]
 	if !slices.Equal(size.Choices, []string{"large", "small"}) || size.Presence != nil || town.Choices != nil || town.Span == 0 || town.Presence == nil {
 		t.Errorf("size %+v, town %+v", size, town)

@@ -25,7 +25,7 @@ type Settings struct {
 	// model, the mutator and a judge together. The test rows are reserved first.
 	MaxCalls  int `json:"max_calls,omitempty"`
 	MaxTokens int `json:"max_tokens,omitempty"`
-	// MaxTime ends the search. The baseline and the test rows are always scored whole.
+	// MaxTime ends the search. The baseline, the refit and the test are never cut short.
 	MaxTime time.Duration `json:"max_time,omitempty"`
 
 	// MaxExamples is how many wrong rows the mutator is shown. The default is 5.
@@ -65,7 +65,7 @@ type Settings struct {
 
 // Errors that callers can test for with [errors.Is].
 var (
-	// ErrSettings reports settings, rows or a prompt that cannot be used. No call was made.
+	// ErrSettings reports settings, rows or a prompt that cannot be used. No step was taken.
 	ErrSettings = errors.New("cannot tune")
 	// ErrWaiting is for [Settings.Ask] to return when the feedback will come later.
 	ErrWaiting = errors.New("waiting for feedback")

@@ -27,6 +27,13 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 	if err := checkRows(t, model, start, known, split.Test); err != nil {
 		return nil, err
 	}
+	if t, ok := t.(labelTask); ok {
+		for _, row := range known {
+			if label := row.Want[dataset.Answer]; labelIndex(t.labels, label) < 0 {
+				return nil, fmt.Errorf("%w: the row on line %d has the label %q, which is not one of the task's", ErrSettings, row.Line, label)
+			}
+		}
+	}
 	settings.Target = cmp.Or(settings.Target, 1)
 	settings.MaxIterations = cmp.Or(settings.MaxIterations, 20)
 	settings.MaxExamples = cmp.Or(settings.MaxExamples, 5)

@@ -44,7 +44,8 @@ func noCandidate(format string, args ...any) (prompt.Prompt, error) {
 	return prompt.Prompt{}, fmt.Errorf("%w: %s", ErrNoCandidate, fmt.Sprintf(format, args...))
 }
 
-// State is what a move may see of a search. It never shows validation or test rows.
+// State is what a move may see of a search. It never shows test rows, and of the
+// validation rows only their scores and what the best prompt has fitted on them.
 type State struct {
 	Settings Settings
 	// Best is the best prompt so far.

@@ -92,7 +92,6 @@ func (s *search) climb(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.schedule.record(move.Name, step.Kept)
 		if err := s.record(step); err != nil {
 			return err
 		}
@@ -112,9 +111,14 @@ func (s *search) scoreBaseline(ctx context.Context) error {
 	if err == nil {
 		outcomes, _, err = s.newTrial(start).score(ctx, len(s.deciding))
 	}
+	judged, rows := s.runner.budget.judged, len(s.deciding)
+	s.judging = price{(judged.calls + rows - 1) / rows, (judged.tokens + rows - 1) / rows}
+	if err == nil { // only now is it known what a judge adds
+		err = s.runner.budget.affords(s.judgingOf(len(s.testRows)))
+	}
 	if errors.As(err, new(limitError)) {
-		need = need.plus(s.runner.budget.reserve)
-		return fmt.Errorf("%w: the budget does not cover scoring the starting prompt once, which takes %d calls and up to %d tokens, a judge's aside; raise the limit, or use fewer rows", ErrSettings, need.calls, need.tokens)
+		need = need.plus(s.runner.budget.reserve).plus(s.judgingOf(rows + len(s.testRows)))
+		return fmt.Errorf("%w: the budget does not cover scoring the starting prompt once, which takes at least %d calls and about %d tokens; raise the limit, or use fewer rows", ErrSettings, need.calls, need.tokens)
 	}
 	if errors.Is(err, errNoLogprobs) {
 		return fmt.Errorf("%w: the starting prompt is calibrated, and %w; tune it as a plain prompt", ErrSettings, err)
@@ -125,8 +129,6 @@ func (s *search) scoreBaseline(ctx context.Context) error {
 	if s.settings.MaxTime > 0 {
 		s.runner.budget.deadline = started.Add(s.settings.MaxTime)
 	}
-	judged, rows := s.runner.budget.judged, len(s.deciding)
-	s.judging = price{(judged.calls + rows - 1) / rows, (judged.tokens + rows - 1) / rows}
 	step := Step{Move: "baseline", Kept: true, Reason: "the starting prompt", Prompt: start, Measure: s.objective.measure(outcomes)}
 	if err := step.usable(); err != nil {
 		return err
@@ -152,13 +154,14 @@ func (s *search) try(ctx context.Context, move Move, state *State) (Step, error)
 		s.tried[recipe(candidate)] = true
 		step, err = s.race(ctx, move.Name, candidate)
 	}
-	if errors.Is(err, errNoLogprobs) {
+	if errors.Is(err, errNoLogprobs) && !s.noLogprobs { // no fault of the move's, so it keeps its turn
 		s.noLogprobs = true
 		s.notes = append(s.notes, "The server gives no log probabilities, so nothing is calibrated and answers have no confidence.")
-		_, err = noCandidate("%v", err)
+	} else {
+		s.schedule.record(move.Name, step.Kept)
 	}
-	if errors.Is(err, ErrNoCandidate) {
-		step, err = Step{Reason: err.Error()}, nil
+	if errors.Is(err, ErrNoCandidate) || errors.Is(err, errNoLogprobs) {
+		step, err = Step{Reason: strings.TrimPrefix(err.Error(), ErrNoCandidate.Error()+": ")}, nil
 	}
 	if state.change != "" {
 		step.Reason = state.change + ": " + step.Reason

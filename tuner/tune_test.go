@@ -9,9 +9,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/meter"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -71,12 +73,33 @@ func TestBudgetCoversTheTestRows(t *testing.T) {
 	}
 }
 
+func TestBudgetCoversAJudge(t *testing.T) {
+	for limit := 110; limit < 260; limit += 15 {
+		model, judge := obedient(), inTurn("good")
+		rater := scorer.Func(func(ctx context.Context, c scorer.Case) (scorer.Result, error) {
+			_, err := meter.Generate(ctx, "judge", judge, llm.Request{Messages: []llm.Message{{Content: value.JSON(c)}}})
+			return scorer.Result{Score: 0.5}, err
+		})
+		_, err := tuner.Tune(t.Context(), tuner.Judged(rater, 0.7), model, prompt.Prompt{}, thirds(colourRows(90)), tuner.Settings{MaxCalls: limit})
+		if sent := len(model.requests) + len(judge.requests); sent > limit || errors.Is(err, tuner.ErrSettings) != (limit < 120) {
+			t.Errorf("limit %d: sent %d, err %v", limit, sent, err)
+		}
+	}
+}
+
+func TestALabelOutsideTheTaskIsRefused(t *testing.T) {
+	_, err := tuner.Tune(t.Context(), tuner.Multiclass(colours[:2]), obedient(), prompt.Prompt{}, thirds(colourRows(9)), tuner.Settings{})
+	if !errors.Is(err, tuner.ErrSettings) || !strings.Contains(err.Error(), `line 4 has the label "blue"`) {
+		t.Error(err)
+	}
+}
+
 func TestBadSettingsCostNothing(t *testing.T) {
 	for want, settings := range map[string]tuner.Settings{
-		`no metric "f2"`: {Metric: "f2"},
-		"takes 80 calls": {MaxCalls: 79},
-		"negative":       {MaxIterations: -1},
-		"blending":       {Blend: true, Plain: true},
+		`no metric "f2"`:    {Metric: "f2"},
+		"at least 80 calls": {MaxCalls: 79},
+		"negative":          {MaxIterations: -1},
+		"blending":          {Blend: true, Plain: true},
 	} {
 		model := biased(0)
 		_, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), model, prompt.Prompt{}, thirds(colourRows(120)), settings)
