@@ -7,7 +7,6 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/catalogview"
 	"github.com/prompttune/prompttune/internal/revise"
-	"github.com/prompttune/prompttune/internal/textfile"
 	"github.com/spf13/cobra"
 )
 
@@ -94,20 +93,11 @@ func (a *app) versionToAdd(ctx context.Context, o addOptions) (catalog.Version, 
 
 // textToAdd returns "" only if --from is to give the text.
 func (a *app) textToAdd(ctx context.Context, o addOptions) (string, error) {
-	const maxPromptFile = 16 << 20
-	text := o.text
 	if o.file != "" {
-		data, err := a.readFileOrStdin(ctx, o.file, maxPromptFile)
-		if err != nil {
-			return "", err
-		}
-		if text, err = textfile.Decode(data); err != nil {
-			return "", usagef("cannot take a prompt from %s: %w", o.file, err)
-		}
-		text = strings.TrimSpace(text)
+		return a.readPromptFile(ctx, "--prompt-file", o.file)
 	}
-	if strings.TrimSpace(text) == "" && (o.from == "" || o.text+o.file != "") {
+	if strings.TrimSpace(o.text) == "" && (o.from == "" || o.text != "") {
 		return "", usagef("the prompt is empty: give its text with --prompt or --prompt-file")
 	}
-	return text, nil
+	return o.text, nil
 }

@@ -47,11 +47,11 @@ func (a *app) check(ctx context.Context, path string, opts checkOptions) error {
 	if opts.data.ContextSize < 0 {
 		return usagef("--context-size cannot be negative")
 	}
-	set, err := interruptible(ctx, func() (*dataset.Set, error) { return a.readData(path, opts.data) })
+	set, err := a.readData(ctx, path, opts.data)
 	if err != nil {
 		return err
 	}
-	test, err := a.readTest(opts.test, opts.data, set)
+	test, err := a.readTest(ctx, opts.test, opts.data, set)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -73,20 +74,22 @@ func (f dataFlags) forPrompt(p prompt.Prompt) dataFlags {
 }
 
 // readData reads a labelled file, or standard input if path is "-".
-func (a *app) readData(path string, f dataFlags) (*dataset.Set, error) {
-	if path == "-" {
-		return dataset.Read(a.stdin, stdinName, f.Options)
-	}
-	return dataset.Load(path, f.Options)
+func (a *app) readData(ctx context.Context, path string, f dataFlags) (*dataset.Set, error) {
+	return interruptible(ctx, func() (*dataset.Set, error) {
+		if path == "-" {
+			return dataset.Read(a.stdin, stdinName, f.Options)
+		}
+		return dataset.Load(path, f.Options)
+	})
 }
 
 // readTest reads the file of --test in the shape of the training set. It returns nil if path is empty.
-func (a *app) readTest(path string, f dataFlags, train *dataset.Set) (*dataset.Set, error) {
+func (a *app) readTest(ctx context.Context, path string, f dataFlags, train *dataset.Set) (*dataset.Set, error) {
 	if path == "" {
 		return nil, nil
 	}
 	f.Like = train.Shape
-	return a.readData(path, f)
+	return a.readData(ctx, path, f)
 }
 
 // needClasses refuses labelled rows that leave nothing to tell apart.

@@ -91,7 +91,7 @@ func (a *app) eval(ctx context.Context, ref, path string, o evalOptions) error {
 		return err
 	}
 	v := versions[0]
-	src, name, err := a.openSource(path)
+	src, name, err := a.openSource(ctx, path)
 	if err != nil {
 		return err
 	}

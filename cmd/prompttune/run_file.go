@@ -23,11 +23,7 @@ func (a *app) runFile(ctx context.Context, p prompt.Prompt, opts runOptions) err
 	if err := sheet.CheckOutput(opts.out, settings.Keep...); err != nil {
 		return err
 	}
-	var name string
-	src, err := interruptible(ctx, func() (src *sheet.Source, err error) {
-		src, name, err = a.openSource(opts.file)
-		return src, err
-	})
+	src, name, err := a.openSource(ctx, opts.file)
 	if err != nil {
 		return err
 	}
@@ -67,9 +63,9 @@ func (a *app) runFile(ctx context.Context, p prompt.Prompt, opts runOptions) err
 }
 
 // openSource opens a file, or standard input if path is "-", and returns what messages call it.
-func (a *app) openSource(path string) (*sheet.Source, string, error) {
+func (a *app) openSource(ctx context.Context, path string) (*sheet.Source, string, error) {
 	if path == "-" {
-		src, err := sheet.Spool(a.stdin, stdinName)
+		src, err := interruptible(ctx, func() (*sheet.Source, error) { return sheet.Spool(a.stdin, stdinName) })
 		return src, stdinName, err
 	}
 	src, err := sheet.Open(path)

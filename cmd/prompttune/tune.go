@@ -49,7 +49,7 @@ func (a *app) tune(ctx context.Context, path string, o tuneOptions) error {
 	if err := a.takeStart(ctx, &o); err != nil {
 		return err
 	}
-	set, err := a.readData(path, o.data)
+	set, err := a.readData(ctx, path, o.data)
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (a *app) splitForTuning(ctx context.Context, set *dataset.Set, o tuneOption
 		a.describeData(a.stderr, d)
 		return d.split, nil
 	}
-	test, err := a.readTest(o.testFile, o.data, set)
+	test, err := a.readTest(ctx, o.testFile, o.data, set)
 	if err != nil {
 		return dataset.Split{}, err
 	}
