@@ -158,7 +158,7 @@ func ownTokens(names []string, samples []Sample) map[int]string {
 			}
 		}
 	}
-	worth := func(token string) float64 { return mass[token] / math.Pow(sharers[token], 3) }
+	worth := func(token string) float64 { return mass[token] / (sharers[token] * sharers[token] * sharers[token]) }
 	own := map[int]string{}
 	for class, tokens := range starts {
 		for i, token := range tokens {
