@@ -113,7 +113,7 @@ func (s *State) addRule(ctx context.Context) (prompt.Prompt, error) {
 		return noCandidate("no learn row went wrong")
 	}
 	rule, err := s.sentence(ctx, brief{Text: excerpt(s.Best.Text), Groups: groupMistakes(wrong)[:1], Feedback: s.Feedback}.render("rule"))
-	if err == nil && (rule == "" || strings.Contains(s.Best.Text, rule)) {
+	if err == nil && (rule == "" || strings.Contains(s.Best.Text, rule) || quotes(rule, s.Best.Text, wrong)) {
 		return noCandidate("the mutator gave no usable rule")
 	}
 	s.change = "one more rule"

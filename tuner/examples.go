@@ -14,8 +14,8 @@ import (
 )
 
 // Examples returns the move that shows learn rows with their answers before each
-// input. It adds some, covering the labels or fields; then twice as many; then
-// others. From the second try on, rows that the best prompt got wrong go first.
+// input. It adds some, covering the labels or fields; then, by turns, other ones
+// and twice as many, taking first the rows that the best prompt got wrong.
 // Rows with no answer of their own lend the replies that scored well.
 func Examples() Move { return Move{Name: "examples", Turns: 2, Propose: proposeExamples} }
 

@@ -15,7 +15,7 @@ import (
 
 // Rewrite returns the move that has the mutator write the whole text again, from
 // wrong rows grouped by mistake, a person's feedback, and what was already tried.
-// A rewrite that is cut off, unchanged or bloated is refused before it is scored.
+// A rewrite that is cut off, unchanged, bloated or quotes a row is refused before it is scored.
 func Rewrite() Move { return Move{Name: "rewrite", Turns: 2, Propose: proposeRewrite} }
 
 // rewriteMove gives a calibrated prompt one turn only: its fitted layer matters far more than its text.
@@ -52,6 +52,8 @@ func proposeRewrite(ctx context.Context, s *State) (prompt.Prompt, error) {
 		return noCandidate("the mutator's reply holds no prompt")
 	case len(text) > max(2*len(p.Text), len(p.Text)+1500):
 		return noCandidate("the rewrite is bloated (%d characters, from %d)", len(text), len(p.Text))
+	case !s.Settings.Classic && s.Settings.RewriteRequest == nil && quotes(text, p.Text, wrong):
+		return noCandidate("the rewrite quotes a row")
 	}
 	if p.Text, ok = repair(text, p); !ok {
 		return noCandidate("the rewrite invents a placeholder")
@@ -88,6 +90,19 @@ func (s *State) rewriteBrief(wrong []Outcome) brief {
 		}
 	}
 	return b
+}
+
+// quotes reports whether a text repeats the start of a row that the mutator was
+// shown, and the old text did not. A small model that does so has answered the
+// row rather than written an instruction.
+func quotes(text, old string, shown []Outcome) bool {
+	const least, enough = 5, 12 // words
+	plain := func(s string) string { return strings.Join(words.Split(s), " ") }
+	return slices.ContainsFunc(shown, func(o Outcome) bool {
+		list := words.Split(words.Join(o.Row.Input))
+		start := strings.Join(list[:min(len(list), enough)], " ")
+		return len(list) >= least && strings.Contains(plain(text), start) && !strings.Contains(plain(old), start)
+	})
 }
 
 var placeholderLike = regexp.MustCompile(`\\?(\{\{[\pL_][\pL\pN_]*\}\}|\{[\pL_][\pL\pN_]*\})`)

@@ -248,6 +248,26 @@ func TestCustomObjectiveAndRewrite(t *testing.T) {
 	}
 }
 
+func TestARewriteThatAnswersARowIsRefused(t *testing.T) {
+	rows := colourRows(30)
+	for _, r := range rows {
+		r.Input["content"] += ", as seen from here"
+	}
+	mutator := saying(func(req llm.Request) string {
+		_, shown, ok := strings.Cut(last(req), "- Input: ")
+		if !ok {
+			return ""
+		}
+		input, _, _ := strings.Cut(shown, "\n")
+		return "<prompt>The answer to '" + strings.ToUpper(input) + "' is lime or ocean.</prompt>"
+	})
+	result := tune(t, tuner.Multiclass(colours), obedient(), thirds(rows), tuner.Settings{Plain: true, Shots: -1, Mutator: mutator})
+	at := slices.IndexFunc(result.Steps, func(s tuner.Step) bool { return s.Move == "rewrite" })
+	if at < 0 || result.Steps[at].Reason != "the rewrite quotes a row" || strings.Contains(result.Prompt.Text, "ITEM") {
+		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
+	}
+}
+
 func TestRewritesAreRepairedOrRefusedUnpaid(t *testing.T) {
 	for reply, want := range map[string]string{
 		"<prompt>Mind it: {text}</prompt>":                          "Mind it: {content}",
