@@ -30,7 +30,7 @@ func BenchmarkConcurrency(b *testing.B) {
 				wall, server := timeEvaluate(b, model, p, rows[examples:], concurrency)
 				b.ReportMetric(float64(scored*b.N)/wall, "rows/s")
 				if concurrency == 1 { // otherwise the server's times overlap
-					b.ReportMetric(100*(wall-server)/wall, "%outside-server")
+					b.ReportMetric(100*(wall-server)/wall, "%not-computing")
 				}
 			})
 		}
