@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"math"
+	"slices"
 
 	"github.com/prompttune/prompttune/internal/features"
 	"github.com/prompttune/prompttune/llm"
@@ -46,7 +47,10 @@ type evidence struct {
 }
 
 func (p Prompt) evidence(values Values, reply llm.Reply, c *Calibration) evidence {
-	e := evidence{tokens: features.Tokens(reply, c.Tokens), words: features.Words(p.joined(values))}
+	e := evidence{tokens: features.Tokens(reply, c.Tokens)}
+	if slices.ContainsFunc(c.Classes, func(k Class) bool { return len(k.Words) > 0 }) {
+		e.words = features.Words(p.joined(values))
+	}
 	if c.Retrieved != 0 {
 		_, e.retrieved = p.retrieve(values)
 	}
