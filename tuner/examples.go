@@ -171,8 +171,12 @@ func answered(p prompt.Prompt, rows []dataset.Row) []dataset.Row {
 
 // notShown returns the rows that are not among p's fixed examples.
 func notShown(p prompt.Prompt, rows []dataset.Row) []dataset.Row {
-	shown := inputsOf(p.Examples)
-	return slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool { return shown[inputKey(row.Input)] })
+	return except(rows, inputsOf(p.Examples))
+}
+
+// except returns the rows whose inputs are not among the given ones.
+func except(rows []dataset.Row, inputs map[string]bool) []dataset.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool { return inputs[inputKey(row.Input)] })
 }
 
 func examplesOf(p prompt.Prompt, rows []dataset.Row) []prompt.Example {

@@ -98,8 +98,7 @@ func (s *search) labelProblem(p prompt.Prompt, seen []observation) fit.Problem {
 		problem.Samples, rows = append(problem.Samples, sample), append(rows, o.row)
 	}
 	if problem.Blend && s.heldOut { // words cost no call, so the learn rows can lend theirs
-		fitted := inputsOf(examplesOf(p, rows))
-		problem.WordsOnly = wordSamples(labels, slices.DeleteFunc(slices.Clone(s.learn), func(row dataset.Row) bool { return fitted[inputKey(row.Input)] }))
+		problem.WordsOnly = wordSamples(labels, except(s.learn, inputsOf(examplesOf(p, rows))))
 	}
 	if s.objective.name != "accuracy" || s.objective.custom != nil {
 		problem.Objective = func(chosen []int) float64 {

@@ -39,7 +39,7 @@ func (s *search) newTrial(p prompt.Prompt) *trial {
 // the search, and with no trace of the rows left out.
 func (s *search) drawOn(p prompt.Prompt, leftOut []dataset.Row) prompt.Prompt {
 	out := inputsOf(examplesOf(p, leftOut))
-	known := slices.DeleteFunc(s.known(), func(row dataset.Row) bool { return out[inputKey(row.Input)] })
+	known := except(s.known(), out)
 	p.Examples = slices.DeleteFunc(slices.Clone(p.Examples), func(e prompt.Example) bool { return out[inputKey(e.Input)] })
 	if p.Retrieval != nil {
 		retrieval := *p.Retrieval
