@@ -30,9 +30,8 @@ def stopwatch(url: str) -> Stopwatch:
     def start() -> Callable[[], float | None]:
         if server is None:
             return lambda: None
-        family = [server, *server.children(recursive=True)]
-        before = _others(family)
-        return lambda: _others(family) - before
+        before = _others(server)
+        return lambda: _others(server) - before
 
     return start
 
@@ -51,11 +50,12 @@ def _listener(url: str) -> Any:
     return None
 
 
-def _others(family: list[Any]) -> float:
+def _others(server: Any) -> float:
+    """Returns the CPU seconds of all but the server, its runners, and the runners that it has ended."""
     times = psutil.cpu_times()
     used = sum(getattr(times, kind, 0.0) for kind in ("user", "nice", "system", "irq", "softirq", "steal"))
-    for process in family:
+    for process in [server, *server.children(recursive=True)]:
         with contextlib.suppress(psutil.Error):
             own = process.cpu_times()
-            used -= own.user + own.system
+            used -= own.user + own.system + own.children_user + own.children_system
     return float(used)
