@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -63,7 +64,7 @@ func (c *Catalog) Add(ctx context.Context, v Version) (stored Version, added boo
 // version has already is not added again.
 func (c *Catalog) AddScore(ctx context.Context, id ID, s Score) error {
 	return c.db.Write(ctx, func(tx *sql.Tx) error {
-		l, number, err := locate(ctx, tx, ref{name: id.Name, number: id.Number}, id.Model)
+		l, number, err := locate(ctx, tx, refs.Ref{Name: id.Name, Number: id.Number}, id.Model)
 		if err == nil {
 			s.CreatedAt = now()
 			_, err = l.addScore(ctx, tx, number, s)
@@ -77,10 +78,10 @@ type body struct{ json, hash string }
 
 // encode checks that v can be stored, and returns its prompt's stored form.
 func encode(v Version) (body, error) {
-	if err := CheckName(v.Name); err != nil {
+	if err := refs.CheckName(v.Name); err != nil {
 		return body{}, err
 	}
-	if modelname.Key(v.Model) == "" || !printable(v.Model) {
+	if modelname.Key(v.Model) == "" || !refs.Printable(v.Model) {
 		return body{}, errorf(ErrInvalid, "%q is no model's name: say which model %s is for", v.Model, v.Name)
 	}
 	if !utf8.ValidString(v.Prompt.Text) {

@@ -15,7 +15,7 @@ import (
 func largeCatalog(b testing.TB, versions int) (cat *catalog.Catalog, path string) {
 	cat, path = newCatalog(b)
 	v := version("tickets", strings.Repeat("Sort the support ticket by its cause. ", 6), catalog.Score{
-		Metric: "accuracy", Value: 0.9, Interval: [2]float64{0.8, 0.95}, Rows: 120, ScoredOn: catalog.Test,
+		Metric: "accuracy", Value: 0.9, Interval: [2]float64{0.8, 0.95}, Rows: 120, ScoredOn: catalog.OnTest,
 		Metrics: map[string]float64{"precision": 0.9, "recall": 0.8, "f1": 0.85},
 	})
 	v.Prompt.Labels = []prompt.Label{{Name: "billing"}, {Name: "bug"}}

@@ -16,6 +16,8 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/prompttune/prompttune/internal/errkind"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
@@ -26,7 +28,7 @@ var (
 	// ErrAmbiguous reports a name that has several models, where none was given.
 	ErrAmbiguous = errors.New("several models")
 	// ErrInvalid reports a name, tag, ref, score or import that is not well formed.
-	ErrInvalid = errors.New("invalid")
+	ErrInvalid = refs.ErrInvalid
 	// ErrTagged reports a version that cannot be deleted because a tag points to it.
 	ErrTagged = errors.New("tagged")
 
@@ -40,7 +42,7 @@ var (
 	ErrReadOnly = sqlitedb.ErrReadOnly
 )
 
-var errorf = sqlitedb.Errorf
+var errorf = errkind.Errorf
 
 //go:embed migrations
 var migrations embed.FS

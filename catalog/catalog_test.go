@@ -75,7 +75,7 @@ func TestAVersionComesBackWhole(t *testing.T) {
 		Move: "examples", Request: "Improve <this>", Message: "é\x00🙂", Task: "multiclass", Run: "1", Step: 2,
 		Prompt: prompt.Prompt{Text: "Sort\r\n\x00{content}", Labels: []prompt.Label{{Name: "007"}}, Examples: []prompt.Example{{Input: prompt.Values{"content": "x"}, Answer: "007"}}},
 		Scores: []catalog.Score{{
-			Metric: "f1", Value: 0.1 + 0.2, Interval: [2]float64{1e-9, 0.5}, Rows: 9, ScoredOn: catalog.Test,
+			Metric: "f1", Value: 0.1 + 0.2, Interval: [2]float64{1e-9, 0.5}, Rows: 9, ScoredOn: catalog.OnTest,
 			Metrics: map[string]float64{"f1": 0.1 + 0.2, `a "b".c`: 1.0 / 3}, DataHash: "d", Scorer: "s", Digest: "g",
 		}},
 	}
@@ -132,7 +132,7 @@ func TestAddRefuses(t *testing.T) {
 		"not valid UTF-8":  version("a", "caf\xe9"),
 		"which model":      {Name: "a"},
 		"must be scored":   version("a", "x", score("dev", 1)),
-		"cannot be stored": version("a", "x", score(catalog.Test, math.NaN())),
+		"cannot be stored": version("a", "x", score(catalog.OnTest, math.NaN())),
 	} {
 		_, _, err := cat.Add(t.Context(), v)
 		wantError(t, err, catalog.ErrInvalid, words)
@@ -159,7 +159,7 @@ func TestAReplayedRunStoresNoStepTwice(t *testing.T) {
 	addTexts(t, cat, "n", "start", "later")
 	run := func(id string, parent catalog.ID, texts ...string) (numbers []int) {
 		for i, text := range texts {
-			v := version("n", text, score(catalog.Validation, 0.5))
+			v := version("n", text, score(catalog.OnValidation, 0.5))
 			v.Run, v.Step, v.Parent = id, i+1, parent
 			parent = add(t, cat, v).ID()
 			numbers = append(numbers, parent.Number)
@@ -185,11 +185,11 @@ func TestTheQuotedScoreIsTheLatestOnTheBestRows(t *testing.T) {
 		add  catalog.Score
 		want float64
 	}{
-		{score(catalog.Training, 1), 1},
-		{score(catalog.Validation, 0.9), 0.9},
-		{score(catalog.Test, 0.7), 0.7},
-		{score(catalog.Training, 0.99), 0.7},
-		{score(catalog.Test, 0.6), 0.6},
+		{score(catalog.OnTraining, 1), 1},
+		{score(catalog.OnValidation, 0.9), 0.9},
+		{score(catalog.OnTest, 0.7), 0.7},
+		{score(catalog.OnTraining, 0.99), 0.7},
+		{score(catalog.OnTest, 0.6), 0.6},
 	} {
 		step.add.Metrics = map[string]float64{"recall": math.NaN()}
 		equal(t, cat.AddScore(ctx, v.ID(), step.add), nil)
@@ -201,12 +201,12 @@ func TestTheQuotedScoreIsTheLatestOnTheBestRows(t *testing.T) {
 func TestList(t *testing.T) {
 	ctx := t.Context()
 	cat, _ := newCatalog(t)
-	otherData := score(catalog.Test, 0.95)
+	otherData := score(catalog.OnTest, 0.95)
 	otherData.DataHash = "an easier file"
 	add(t, cat, version("tickets", "Größe", otherData))
-	add(t, cat, version("tickets", "b", score(catalog.Test, 0.8)))
-	add(t, cat, version("tickets", "c", score(catalog.Test, 0.7)))
-	add(t, cat, version("tickets", strings.Repeat("long\n", 1000), score(catalog.Training, 1)))
+	add(t, cat, version("tickets", "b", score(catalog.OnTest, 0.8)))
+	add(t, cat, version("tickets", "c", score(catalog.OnTest, 0.7)))
+	add(t, cat, version("tickets", strings.Repeat("long\n", 1000), score(catalog.OnTraining, 1)))
 	add(t, cat, catalog.Version{Name: "reviews", Model: "phi3", Message: "100% new"})
 	must(cat.Tag(ctx, "tickets@3", "", "production"))
 

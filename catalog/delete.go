@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
@@ -15,7 +16,7 @@ func (c *Catalog) Delete(ctx context.Context, id ID, untag bool) error {
 		return errorf(ErrInvalid, "%s names no version: their numbers count from 1", id.Ref())
 	}
 	return c.db.Write(ctx, func(tx *sql.Tx) error {
-		l, number, err := locate(ctx, tx, ref{name: id.Name, number: id.Number}, id.Model)
+		l, number, err := locate(ctx, tx, refs.Ref{Name: id.Name, Number: id.Number}, id.Model)
 		if err == nil {
 			_, err = l.delete(ctx, tx, number, untag)
 		}

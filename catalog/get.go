@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -30,15 +31,15 @@ const (
 // Get returns the version that ref names. It fails with [ErrNotFound], with
 // [ErrAmbiguous] if model is "" and the name has several, or with [ErrInvalid].
 func (c *Catalog) Get(ctx context.Context, ref, model string) (Version, error) {
-	r, err := parseRef(ref)
+	r, err := refs.Parse(ref)
 	if err != nil {
 		return Version{}, err
 	}
-	stmt, args := c.getNewest, []any{r.name, modelname.Key(model)}
-	if r.tag != "" {
-		stmt, args = c.getTag, append(args, r.tag)
-	} else if r.number != 0 {
-		stmt, args = c.getNumber, append(args, r.number)
+	stmt, args := c.getNewest, []any{r.Name, modelname.Key(model)}
+	if r.Tag != "" {
+		stmt, args = c.getTag, append(args, r.Tag)
+	} else if r.Number != 0 {
+		stmt, args = c.getNumber, append(args, r.Number)
 	}
 	c.db.BeginRead()
 	v, err := scanVersion(stmt.QueryRowContext(ctx, args...))

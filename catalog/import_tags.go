@@ -5,6 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/prompttune/prompttune/internal/refs"
 )
 
 // A tagKey names one tag in the catalog.
@@ -62,7 +64,7 @@ func (im *importer) mergeTags(ctx context.Context, arrivals []arrival, moves []T
 }
 
 func (im *importer) mergeTag(ctx context.Context, key tagKey, claim tagClaim) error {
-	if err := CheckTag(key.tag); err != nil {
+	if err := refs.CheckTag(key.tag); err != nil {
 		return err
 	}
 	before, err := key.tagged(ctx, im.tx, key.tag)

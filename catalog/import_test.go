@@ -34,7 +34,7 @@ func TestBothCopiesOfANumberSurvive(t *testing.T) {
 		add(t, theirs, child)
 	}
 	must(theirs.Tag(ctx, "n@4", "", "live"))
-	equal(t, theirs.AddScore(ctx, id(2), score(catalog.Test, 0.5)), nil)
+	equal(t, theirs.AddScore(ctx, id(2), score(catalog.OnTest, 0.5)), nil)
 
 	report := merge(t, ours, theirs)
 	equal(t, report.Renumbered, []catalog.Renumbering{{ID: id(5), Was: 4}, {ID: id(6), Was: 5}})

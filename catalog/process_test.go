@@ -83,7 +83,7 @@ func addMany(ctx context.Context, path string, count, repeat int) error {
 	for i := 0; i < count && err == nil; i++ {
 		word := fmt.Sprintf("%d-%d;", os.Getpid(), i)
 		var v catalog.Version
-		if v, _, err = cat.Add(ctx, version("n", strings.Repeat(word, repeat), score(catalog.Test, 1))); err == nil {
+		if v, _, err = cat.Add(ctx, version("n", strings.Repeat(word, repeat), score(catalog.OnTest, 1))); err == nil {
 			fmt.Println(v.Number, word)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
@@ -24,9 +25,9 @@ type TagMove struct {
 // Tag points a tag at the version that ref names. If it points there already,
 // nothing is recorded, and the move's From equals its To.
 func (c *Catalog) Tag(ctx context.Context, ref, model, tag string) (move TagMove, err error) {
-	r, err := parseRef(ref)
+	r, err := refs.Parse(ref)
 	if err == nil {
-		err = CheckTag(tag)
+		err = refs.CheckTag(tag)
 	}
 	if err != nil {
 		return TagMove{}, err
@@ -43,11 +44,11 @@ func (c *Catalog) Tag(ctx context.Context, ref, model, tag string) (move TagMove
 
 // Untag removes a tag. [Catalog.Rollback] puts it back.
 func (c *Catalog) Untag(ctx context.Context, name, model, tag string) (move TagMove, err error) {
-	if err := CheckTag(tag); err != nil {
+	if err := refs.CheckTag(tag); err != nil {
 		return TagMove{}, err
 	}
 	err = c.db.Write(ctx, func(tx *sql.Tx) error {
-		l, _, err := locate(ctx, tx, ref{name: name, tag: tag}, model)
+		l, _, err := locate(ctx, tx, refs.Ref{Name: name, Tag: tag}, model)
 		if err == nil {
 			move, err = l.moveTag(ctx, tx, TagMove{Tag: tag})
 		}
@@ -60,7 +61,7 @@ func (c *Catalog) Untag(ctx context.Context, name, model, tag string) (move TagM
 // that, so it never returns to a version that was rolled back from. It fails
 // with [ErrNotFound] if there is no version to go back to.
 func (c *Catalog) Rollback(ctx context.Context, name, model, tag string) (move TagMove, err error) {
-	if err := CheckTag(tag); err != nil {
+	if err := refs.CheckTag(tag); err != nil {
 		return TagMove{}, err
 	}
 	err = c.db.Write(ctx, func(tx *sql.Tx) error {
@@ -79,7 +80,7 @@ func (c *Catalog) Rollback(ctx context.Context, name, model, tag string) (move T
 		if earlier == 0 {
 			return errorf(ErrNotFound, "%s@%s has no earlier version to go back to", name, tag)
 		}
-		if _, _, err := locate(ctx, tx, ref{name: name, number: earlier}, l.model); err != nil {
+		if _, _, err := locate(ctx, tx, refs.Ref{Name: name, Number: earlier}, l.model); err != nil {
 			return errorf(ErrNotFound, "cannot roll %s@%s back: %w", name, tag, err)
 		}
 		move, err = l.moveTag(ctx, tx, TagMove{Tag: tag, To: earlier, Rollback: true})

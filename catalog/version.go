@@ -95,12 +95,12 @@ func (v Version) MarshalJSON() ([]byte, error) {
 
 // The rows that a [Score] can be measured on.
 const (
-	// Test rows had no part in making the version.
-	Test = "test"
-	// Validation rows chose it among candidates, so its score on them runs high.
-	Validation = "validation"
-	// Training rows were learned from, so its score on them says little about new rows.
-	Training = "training"
+	// OnTest is for rows that had no part in making the version.
+	OnTest = "test"
+	// OnValidation is for rows that chose it among candidates, so its score on them runs high.
+	OnValidation = "validation"
+	// OnTraining is for rows that it learned from, which say little about new rows.
+	OnTraining = "training"
 )
 
 // A Score is one measurement of a version.
@@ -110,7 +110,7 @@ type Score struct {
 	// Interval is the 95% interval of Value, or zero if unknown.
 	Interval [2]float64 `json:"interval,omitzero"`
 	Rows     int        `json:"rows,omitempty"`
-	// ScoredOn is [Test], [Validation] or [Training].
+	// ScoredOn is [OnTest], [OnValidation] or [OnTraining].
 	ScoredOn string `json:"scored_on"`
 	// Metrics holds every metric measured, Metric among them. One that is not a
 	// finite number is not stored.
@@ -124,7 +124,9 @@ type Score struct {
 }
 
 // trust ranks a score by the rows that it was measured on. It is -1 for unknown ones.
-func (s Score) trust() int { return slices.Index([]string{Training, Validation, Test}, s.ScoredOn) }
+func (s Score) trust() int {
+	return slices.Index([]string{OnTraining, OnValidation, OnTest}, s.ScoredOn)
+}
 
 func sortScores(scores []Score) {
 	slices.SortStableFunc(scores, func(a, b Score) int { return cmp.Compare(a.CreatedAt.UnixMicro(), b.CreatedAt.UnixMicro()) })

@@ -84,9 +84,9 @@ func (s *Set) labelsBySize() (all, present []string) {
 // checkForTuning warns of what hinders learning from the rows, though not scoring on them.
 func (p *splitter) checkForTuning() {
 	s := p.set
-	if s.groups.templated > 0 {
+	if s.groups.Templated > 0 {
 		p.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; they are too many to keep on one side of the split, so scores say little about texts of another form",
-			s.groups.templated, s.line(s.groups.template))
+			s.groups.Templated, s.line(s.groups.Template))
 	}
 	all, present := s.labelsBySize()
 	var small []string
@@ -119,7 +119,7 @@ func (s *Set) checkTypos() {
 	if len(s.Labels) > 500 {
 		return
 	}
-	letters := func(label string) string { return strings.ReplaceAll(words(label), " ", "") }
+	letters := func(label string) string { return strings.ReplaceAll(spaced(label), " ", "") }
 	var pairs []string
 	for _, rare := range s.Labels {
 		for _, common := range s.Labels {
@@ -156,7 +156,7 @@ func (s *Set) givesAway(column int) string {
 	labelsOf := map[string]map[int32]int{}
 	for i := 0; i < s.Len(); i += step {
 		rows++
-		text := words(s.cells.at(i, column))
+		text := spaced(s.cells.at(i, column))
 		if !s.hasLabels() {
 			if len(s.AnswerColumns) == 1 && s.copiesAnswer(text, i) {
 				holds++
@@ -168,7 +168,7 @@ func (s *Set) givesAway(column int) string {
 		}
 		labelsOf[text][s.strata[i]]++
 		other := s.Labels[(int(s.strata[i])+1)%len(s.Labels)]
-		if own := words(s.Labels[s.strata[i]]); strings.Contains(text, own) && !strings.Contains(strings.Replace(text, own, " ", 1), words(other)) {
+		if own := spaced(s.Labels[s.strata[i]]); strings.Contains(text, own) && !strings.Contains(strings.Replace(text, own, " ", 1), spaced(other)) {
 			names++
 		}
 	}
@@ -190,14 +190,14 @@ func (s *Set) givesAway(column int) string {
 // copiesAnswer reports whether a text is mostly its row's answer. A passage that
 // holds a short answer gives nothing away, and nor does a text that an answer is cut from.
 func (s *Set) copiesAnswer(text string, i int) bool {
-	answer := words(s.cells.at(i, len(s.Inputs)))
+	answer := spaced(s.cells.at(i, len(s.Inputs)))
 	if s.Task == Extraction {
 		return strings.HasPrefix(strings.TrimSpace(s.cells.at(i, len(s.Inputs))), "{") && strings.Contains(text, answer)
 	}
 	return 2*len(answer) > len(text) && strings.Contains(text, answer)
 }
 
-// words returns a text's words in lower case, with a space on either side of each.
-func words(text string) string {
+// spaced returns a text's words in lower case, with a space on either side of each.
+func spaced(text string) string {
 	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ") + " "
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/neardup"
 	"github.com/prompttune/prompttune/internal/value"
 )
 
@@ -31,7 +32,7 @@ type Set struct {
 	cells  cells
 	want   func(i int) map[string]string
 	strata []int32 // each row's label, or pattern of fields
-	groups grouping
+	groups neardup.Groups
 }
 
 // Len returns the number of rows.
@@ -77,7 +78,7 @@ func (s *Set) Hash() string {
 
 func (s *Set) line(i int) int { return int(s.cells.lines[i]) }
 
-// text is joinInputs for a row that is still packed.
+// text is [words.Join] for a row that is still packed.
 func (s *Set) text(i int) string {
 	if len(s.Inputs) == 1 {
 		return s.cells.at(i, 0)

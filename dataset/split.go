@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prompttune/prompttune/internal/neardup"
 	"github.com/prompttune/prompttune/internal/sheet"
 )
 
@@ -83,7 +84,7 @@ const (
 type splitter struct {
 	set      *Set
 	seed     uint64
-	groups   grouping
+	groups   neardup.Groups
 	sides    []side // by a group's first row
 	warnings []string
 }

@@ -108,7 +108,7 @@ func TestATemplateDoesNotCollapseTheFile(t *testing.T) {
 	set := read(t, text, dataset.Options{})
 	_, warnings, _ := set.Split(dataset.SplitOptions{})
 	mentions(t, warnings, "100 rows, from line 2 on, are near-duplicates that fill in a template")
-	equal(t, "groups", slices.Max(dataset.Groups(set.Rows())), 99)
+	equal(t, "overlap", len(dataset.Overlap(set.Rows()[:50], set.Rows()[50:])), 0)
 	first, _ := split(t, text, dataset.SplitOptions{})
 	again, _ := split(t, text, dataset.SplitOptions{Seed: 1, Seen: searched(first)})
 	equal(t, "sizes", sizes(again), [3]int{35, 35, 30})

@@ -33,7 +33,7 @@ func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
 	}
 	for _, reply := range replies {
 		if reply.Finish == llm.TooLong {
-			return Answer{Problem: "the input is too long for the model's context"}
+			return Answer{Problem: replytext.TooLong}
 		}
 	}
 	if p.perField() {

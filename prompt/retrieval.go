@@ -37,11 +37,7 @@ func (r *Retrieval) index() *nearest.Index {
 	if index, ok := indexes.Load(key); ok {
 		return index.(*nearest.Index)
 	}
-	texts := make([]string, len(r.Pool))
-	for i, example := range r.Pool {
-		texts[i] = words.Join(example.Input)
-	}
-	index, loaded := indexes.LoadOrStore(key, nearest.New(texts))
+	index, loaded := indexes.LoadOrStore(key, nearest.New(len(r.Pool), func(i int) string { return words.Join(r.Pool[i].Input) }))
 	if !loaded {
 		runtime.AddCleanup(r, func(key weak.Pointer[Retrieval]) { indexes.Delete(key) }, key)
 	}

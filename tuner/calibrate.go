@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -24,7 +25,7 @@ func calibrateMove(s *State) []Move {
 		}
 		p, err := s.withExamples(ctx, p, firstShots(p), nil)
 		if len(p.Examples) > 0 {
-			s.change += " and " + count(len(p.Examples), "example")
+			s.change += " and " + say.Count(len(p.Examples), "example")
 		}
 		return p, err
 	}}}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/words"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -49,7 +50,7 @@ func proposeExamples(ctx context.Context, s *State) (p prompt.Prompt, err error)
 	if p, err = s.withExamples(ctx, s.Best, n, wrong); err == nil && len(p.Examples) == 0 {
 		return noCandidate("no row can serve as an example")
 	}
-	s.change = count(len(p.Examples), "example")
+	s.change = say.Count(len(p.Examples), "example")
 	return p, err
 }
 

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/internal/replytext"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -31,7 +32,7 @@ func (s *search) refit(ctx context.Context) error {
 	s.runner.begin("refit", need.calls)
 	trial := s.newTrial(p)
 	seen, err := trial.observe(ctx, len(s.deciding))
-	groups := dataset.Groups(rows)
+	groups := groupsOf(rows)
 	for i := range groups {
 		groups[i] += slices.Max(s.groups) + 1
 	}
@@ -118,10 +119,9 @@ func (s *search) scoreNoModel(ctx context.Context, result *Result, known, rows [
 // noteTooLong names the lines of rows that did not fit the context.
 func (s *search) noteTooLong(outcomes []Outcome) {
 	const shown = 10
-	tooLong := prompt.Prompt{}.Parse(nil, []llm.Reply{{Finish: llm.TooLong}}).Problem
 	var lines []int
 	for _, o := range outcomes {
-		if o.Answer.Problem == tooLong {
+		if o.Answer.Problem == replytext.TooLong {
 			lines = append(lines, o.Row.Line)
 		}
 	}
@@ -137,13 +137,5 @@ func (s *search) noteTooLong(outcomes []Outcome) {
 		names = append(names, "and more")
 	}
 	s.notes = append(s.notes, fmt.Sprintf("%s did not fit the context of %d tokens and counted as wrong (%s). A larger context size may mend that.",
-		count(len(lines), "row"), s.contextSize(s.best.Prompt), strings.Join(names, ", ")))
-}
-
-// count returns a number with its noun, such as "1 row" or "2 rows".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
+		say.Count(len(lines), "row"), s.contextSize(s.best.Prompt), strings.Join(names, ", ")))
 }

@@ -47,11 +47,7 @@ func (s *search) observe(ctx context.Context, p prompt.Prompt, rows []dataset.Ro
 	}
 	if p.Retrieval != nil && p.Calibration != nil {
 		pool := p.Retrieval.Pool
-		texts := make([]string, len(pool))
-		for i, example := range pool {
-			texts[i] = words.Join(example.Input)
-		}
-		index := nearest.New(texts)
+		index := nearest.New(len(pool), func(i int) string { return words.Join(pool[i].Input) })
 		for i, row := range rows {
 			seen[i].retrieved = nearest.Shares(index.Search(words.Join(row.Input), p.Retrieval.Count), func(i int) string { return pool[i].Answer })
 		}

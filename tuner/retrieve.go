@@ -3,6 +3,7 @@ package tuner
 import (
 	"context"
 
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -34,6 +35,6 @@ func proposeRetrieval(_ context.Context, s *State) (prompt.Prompt, error) {
 	for p = s.search.drawOn(p, nil); !s.search.fits(p) && len(p.Examples) > 0; {
 		p.Examples = p.Examples[:len(p.Examples)*3/4]
 	}
-	s.change = "the nearest " + count(p.Retrieval.Count, "example") + " for each row"
+	s.change = "the nearest " + say.Count(p.Retrieval.Count, "example") + " for each row"
 	return p, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -39,7 +40,7 @@ func cuts(p prompt.Prompt) []cut {
 	if len(p.Examples) >= 8 {
 		q := p
 		q.Examples = p.Examples[:len(p.Examples)/2]
-		cuts = append(cuts, cut{count(len(q.Examples), "example"), q})
+		cuts = append(cuts, cut{say.Count(len(q.Examples), "example"), q})
 	}
 	q := p
 	q.Labels, q.Fields = slices.Clone(p.Labels), slices.Clone(p.Fields)

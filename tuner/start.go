@@ -8,6 +8,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/fit"
+	"github.com/prompttune/prompttune/internal/neardup"
 	"github.com/prompttune/prompttune/internal/template"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/internal/words"
@@ -183,6 +184,16 @@ func (s *search) divide(split dataset.Split) {
 	for i, row := range s.deciding {
 		strata[i] = stratum(start, row)
 	}
-	s.groups = dataset.Groups(s.deciding)
+	s.groups = groupsOf(s.deciding)
 	s.folds = fit.Folds(strata, s.groups, outerFolds)
+}
+
+// groupsOf numbers rows so that near-duplicates share a number: the place of the first of them.
+func groupsOf(rows []dataset.Row) []int {
+	found := neardup.GroupByAnswer(len(rows), func(i int) string { return inputKey(rows[i].Input) }, func(i int) string { return rows[i].Want[dataset.Answer] })
+	groups := make([]int, len(rows))
+	for i, first := range found.Near {
+		groups[i] = int(first)
+	}
+	return groups
 }

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/spf13/cobra"
 )
 
@@ -55,6 +55,6 @@ func (a *app) reportCache(ctx context.Context, act func(*runlog.Log, context.Con
 	if a.json {
 		return a.writeJSON(size)
 	}
-	_, err := fmt.Fprintf(a.stdout, format, english.Plural(size.Replies, "reply", ""), humanize.IBytes(uint64(size.Bytes)))
+	_, err := fmt.Fprintf(a.stdout, format, say.Count(size.Replies, "reply"), humanize.IBytes(uint64(size.Bytes)))
 	return err
 }

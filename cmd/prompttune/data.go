@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/spf13/cobra"
@@ -139,7 +139,7 @@ func (a *app) describeData(w io.Writer, d splitData) {
 }
 
 func describeSet(w io.Writer, set *dataset.Set) {
-	rows := countRows(set.Len() + set.LeftOut)
+	rows := say.Count(set.Len()+set.LeftOut, "row")
 	if set.LeftOut > 0 {
 		rows += fmt.Sprintf(", %d of them left out", set.LeftOut)
 	}
@@ -164,8 +164,6 @@ func describeInputs(w io.Writer, columns, names []string) {
 	}
 	describeLine(w, "Input", strings.Join(inputs, ", "))
 }
-
-func countRows(n int) string { return english.Plural(n, "row", "") }
 
 // describeCounts lists names with their numbers of rows, or sums them up if they are many.
 func describeCounts(w io.Writer, heading string, names []string, counts map[string]int) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/describe"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/spf13/cobra"
 )
@@ -86,7 +86,7 @@ func allVersionsOf(ctx context.Context, cat *catalog.Catalog, v catalog.Version)
 	for _, s := range versions {
 		tags = append(tags, s.Tags...)
 	}
-	return fmt.Sprintf("%s of %s for %s", describe.Count(len(versions), "version"), v.Name, v.Model), tags, err
+	return fmt.Sprintf("%s of %s for %s", say.Count(len(versions), "version"), v.Name, v.Model), tags, err
 }
 
 func (a *app) confirmDelete(ctx context.Context, what string, yes bool) error {

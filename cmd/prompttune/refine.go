@@ -30,7 +30,7 @@ type refineSettings struct {
 	Generator    prompt.Prompt `json:"generator"`
 	CriticPrompt string        `json:"critic_prompt,omitempty"`
 	Drafts       int           `json:"drafts"`
-	Seed         int           `json:"seed"`
+	Seed         uint64        `json:"seed"`
 	Limits       refine.Limits `json:"limits"`
 	Interactive  bool          `json:"interactive,omitempty"`
 
@@ -42,7 +42,7 @@ type refineSettings struct {
 	// CriticDigest is that of the critic's or the judge's model.
 	CriticDigest string `json:"critic_digest,omitempty"`
 	// Answers are what people have said so far, in order.
-	Answers []refine.Answer `json:"answers,omitempty"`
+	Answers []refine.Decision `json:"answers,omitempty"`
 }
 
 // scored reports whether a scorer is the critic.
@@ -85,7 +85,7 @@ It exits with 3 if no draft was accepted, and with 4 if it waits for your feedba
 	flags.IntVar(&o.Limits.MaxCalls, "max-calls", 0, "most `calls` to models and tools (default 4 a draft, and at least 12)")
 	flags.IntVar(&o.Limits.MaxTokens, "max-tokens", 0, "most `tokens` of both roles (default 50,000 a draft, and at least 150,000)")
 	flags.IntVar(&o.Drafts, "drafts", 1, "`number` of drafts a round, of which the best goes on")
-	flags.IntVar(&o.Seed, "seed", 0, "`number` that picks among the drafts that a temperature allows")
+	flags.Uint64Var(&o.Seed, "seed", 0, "`number` that picks among the drafts that a temperature allows")
 	flags.Float64Var(&o.temperature, "temperature", 0, "the generator's sampling `temperature`")
 	flags.BoolVar(&o.Interactive, "interactive", false, "ask for feedback when the tries run out, or a fault keeps coming back")
 	flags.StringVar(&o.Reference, "reference", "", "reference `text`, for scorers that compare with one")

@@ -20,8 +20,8 @@ func (a *app) resumeRefine(cmd *cobra.Command, log *runlog.Log, run runlog.Run, 
 	if err := cmp.Or(log.Settings(ctx, run.ID, &s), log.Result(ctx, run.ID, &last)); err != nil {
 		return err
 	}
-	answer := refine.Answer{Feedback: o.feedback, Accept: o.accept}
-	answered := answer != refine.Answer{}
+	answer := refine.Decision{Feedback: o.feedback, Accept: o.accept}
+	answered := answer != refine.Decision{}
 	if n := len(s.Answers); n > 0 && s.Answers[n-1].Feedback == o.feedback && (run.State == runlog.Failed || run.State == runlog.Interrupted) {
 		answered = false // the same command again, after it was cut short
 	}

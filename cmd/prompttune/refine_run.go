@@ -146,7 +146,7 @@ func (r *refinement) run(ctx context.Context) error {
 		settings.Critic = refine.ScorerCritic{Scorer: r.scoring, Threshold: r.stored.Scoring.PassThreshold, Reference: r.stored.Reference}
 	} else {
 		settings.Critic = refine.ModelCritic{
-			Model: r.session.Cached(r.critic, r.criticInfo.Digest), Prompt: r.stored.CriticPrompt, ContextSize: r.stored.Generator.Options.ContextSize,
+			Model: r.session.Cached(r.critic, r.criticInfo.Digest), Template: r.stored.CriticPrompt, ContextSize: r.stored.Generator.Options.ContextSize,
 		}
 	}
 	printer := report.New(r.stderr, r.getenv)
@@ -154,7 +154,7 @@ func (r *refinement) run(ctx context.Context) error {
 	if r.stored.Interactive && term.IsTerminal(r.stdin) && term.IsTerminal(r.stderr) {
 		watcher.AskAt(r.stdin)
 	}
-	settings.Ask = func(ctx context.Context, soFar refine.Result) (refine.Answer, error) {
+	settings.Ask = func(ctx context.Context, soFar refine.Result) (refine.Decision, error) {
 		return r.ask(ctx, watcher, soFar)
 	}
 	settings.OnStep = func(step refine.Step) error {
@@ -194,12 +194,12 @@ func (r *refinement) state(ctx context.Context, result refine.Result, cause erro
 }
 
 // ask replays the stored answers, and then asks the person at the terminal, if there is one.
-func (r *refinement) ask(ctx context.Context, watcher *report.Watcher, soFar refine.Result) (refine.Answer, error) {
+func (r *refinement) ask(ctx context.Context, watcher *report.Watcher, soFar refine.Result) (refine.Decision, error) {
 	if r.asked++; r.asked <= len(r.stored.Answers) {
 		return r.stored.Answers[r.asked-1], nil
 	}
 	answer := watcher.AskAboutDraft(ctx, soFar)
-	if answer == (refine.Answer{}) {
+	if answer == (refine.Decision{}) {
 		return answer, nil
 	}
 	r.stored.Answers = append(r.stored.Answers, answer)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/bulk"
 	"github.com/prompttune/prompttune/internal/report"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/sheet"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
@@ -32,7 +33,7 @@ func (a *app) runFile(ctx context.Context, p prompt.Prompt, opts runOptions) err
 	if err != nil {
 		return err
 	}
-	describeLine(a.stderr, "Data", fmt.Sprintf("%s: %s (%s)", name, countRows(file.Rows), file.Format))
+	describeLine(a.stderr, "Data", fmt.Sprintf("%s: %s (%s)", name, say.Count(file.Rows, "row"), file.Format))
 	describeInputs(a.stderr, file.Columns, p.InputNames())
 	for _, warning := range file.Warnings {
 		a.warnf("%s", warning)
@@ -73,7 +74,7 @@ func (a *app) openSource(ctx context.Context, path string) (*sheet.Source, strin
 }
 
 func (a *app) reportFile(ctx context.Context, s bulk.Summary, total int, out string, err error) error {
-	kept := fmt.Sprintf("%d of %s are answered, and the same command goes on from there", s.Rows, countRows(total))
+	kept := fmt.Sprintf("%d of %s are answered, and the same command goes on from there", s.Rows, say.Count(total, "row"))
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return exitf(exitInterrupted, "interrupted: %s", kept)
@@ -83,7 +84,7 @@ func (a *app) reportFile(ctx context.Context, s bulk.Summary, total int, out str
 		return err
 	}
 	if s.Problems > 0 {
-		a.warnf("%s got no answer; the problem column says why", countRows(s.Problems))
+		a.warnf("%s got no answer; the problem column says why", say.Count(s.Problems, "row"))
 	}
 	if a.json {
 		return a.writeJSON(struct {
@@ -91,7 +92,7 @@ func (a *app) reportFile(ctx context.Context, s bulk.Summary, total int, out str
 			bulk.Summary
 		}{out, s})
 	}
-	wrote := []string{out + ": " + countRows(s.Rows)}
+	wrote := []string{out + ": " + say.Count(s.Rows, "row")}
 	if s.Resumed > 0 {
 		wrote = append(wrote, fmt.Sprintf("%d of them answered before", s.Resumed))
 	}

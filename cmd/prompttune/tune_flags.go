@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/tuner"
@@ -101,12 +102,12 @@ func (o *tuneOptions) complete(given func(flag string) bool) error {
 		s.Shots = -1
 	}
 	if given("name") {
-		if err := catalog.CheckName(o.name); err != nil {
+		if err := refs.CheckName(o.name); err != nil {
 			return err
 		}
 	}
 	if given("tag") {
-		if err := catalog.CheckTag(o.Plan.Tag); err != nil {
+		if err := refs.CheckTag(o.Plan.Tag); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func (r row) toVersion() (v catalog.Version, remarks []string) {
 	}
 	if len(metrics) > 0 {
 		metric := objective(metrics)
-		v.Scores = []catalog.Score{{Metric: metric, Value: metrics[metric], ScoredOn: catalog.Training, Metrics: metrics, CreatedAt: v.CreatedAt}}
+		v.Scores = []catalog.Score{{Metric: metric, Value: metrics[metric], ScoredOn: catalog.OnTraining, Metrics: metrics, CreatedAt: v.CreatedAt}}
 	}
 	return v, remarks
 }

@@ -62,7 +62,7 @@ func TestSample(t *testing.T) {
 	v := get("urgent@2", "llama3.2:3b")
 	equal(t, v.Parent, catalog.ID{Name: "urgent", Model: "llama3.2:3b", Number: 1})
 	equal(t, v.CreatedAt, time.Date(2026, 12, 25, 9, 18, 19, 178586000, time.UTC))
-	equal(t, v.Score().ScoredOn, catalog.Training)
+	equal(t, v.Score().ScoredOn, catalog.OnTraining)
 	equal(t, v.Score().Metrics, map[string]float64{"accuracy": 0.5, "precision": 0.5, "recall": 1})
 	equal(t, strings.HasSuffix(v.Request, "my card was stolen."), true)
 	equal(t, get("reply-draft", "llama3.2:3b").Score(), nil)

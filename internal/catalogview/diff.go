@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/describe"
 	"github.com/prompttune/prompttune/internal/diff"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 )
 
@@ -106,12 +107,12 @@ func (v View) Import(r catalog.ImportReport, dryRun bool) string {
 	if dryRun {
 		verb = "Would add"
 	}
-	summary := verb + " " + describe.Count(len(r.Added), "version")
+	summary := verb + " " + say.Count(len(r.Added), "version")
 	if len(names) > 0 {
-		summary += " under " + describe.Count(len(names), "name")
+		summary += " under " + say.Count(len(names), "name")
 	}
 	if r.Scores > 0 {
-		summary += ", and " + describe.Count(r.Scores, "score") + " to older versions"
+		summary += ", and " + say.Count(r.Scores, "score") + " to older versions"
 	}
 	if r.Present > 0 {
 		summary += fmt.Sprintf("; the catalog already had %d", r.Present)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/describe"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -49,7 +50,7 @@ func (v View) Version(version catalog.Version, full bool) string {
 
 // HoldsExamples says that something holds rows of its user's data.
 func HoldsExamples(subject string, examples int) string {
-	return fmt.Sprintf("%s holds %s from the data that it was tuned on: share it only where that data may go.", subject, describe.Count(examples, "example"))
+	return fmt.Sprintf("%s holds %s from the data that it was tuned on: share it only where that data may go.", subject, say.Count(examples, "example"))
 }
 
 func origin(v catalog.Version) []describe.Part {

@@ -144,7 +144,7 @@ func (v View) heading(text string) string { return v.Style.Bold(term.Safe(text))
 
 // legend explains the brackets, if any of the scores has them.
 func (v View) legend(scores []*catalog.Score) string {
-	if !slices.ContainsFunc(scores, func(s *catalog.Score) bool { return s != nil && s.ScoredOn != catalog.Test }) {
+	if !slices.ContainsFunc(scores, func(s *catalog.Score) bool { return s != nil && s.ScoredOn != catalog.OnTest }) {
 		return ""
 	}
 	return "\n" + v.Style.Dim("A score in (brackets) is not from test rows: expect less on new data.") + "\n"
@@ -152,7 +152,7 @@ func (v View) legend(scores []*catalog.Score) string {
 
 // value sets apart a number that was not measured on test rows.
 func value(x float64, scoredOn string) string {
-	if scoredOn == catalog.Test {
+	if scoredOn == catalog.OnTest {
 		return fmt.Sprintf("%.3f", x)
 	}
 	return fmt.Sprintf("(%.3f)", x)

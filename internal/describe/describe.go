@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -40,7 +41,7 @@ func Parts(p prompt.Prompt) []Part {
 	add("answer format", "enforced", p.Enforce)
 	add("requests", "one per field", p.PerField)
 	if r := p.Retrieval; r != nil {
-		add("retrieval", fmt.Sprintf("the %d nearest of %s", r.Count, Count(len(r.Pool), "example")), true)
+		add("retrieval", fmt.Sprintf("the %d nearest of %s", r.Count, say.Count(len(r.Pool), "example")), true)
 		add("shortlist", "only the labels of the examples retrieved", r.Shortlist)
 	}
 	add("calibration", calibration(p.Calibration), p.Calibration != nil)
@@ -63,7 +64,7 @@ func field(f prompt.Field) string {
 		traits = append(traits, "one of "+strings.Join(f.Choices, ", "))
 	}
 	if f.Span > 0 {
-		traits = append(traits, "at most "+Count(f.Span, "word")+" of the input")
+		traits = append(traits, "at most "+say.Count(f.Span, "word")+" of the input")
 	}
 	if len(f.Never) > 0 {
 		traits = append(traits, "never with "+strings.Join(f.Never, ", "))
@@ -80,9 +81,9 @@ func calibration(c *prompt.Calibration) string {
 	for _, class := range c.Classes {
 		tokens, words = tokens+len(class.Tokens), words+len(class.Words)
 	}
-	text := Count(tokens, "token weight")
+	text := say.Count(tokens, "token weight")
 	if words > 0 {
-		text += " and " + Count(words, "word weight")
+		text += " and " + say.Count(words, "word weight")
 	}
 	if c.Model != "" {
 		text += " fitted on " + c.Model
@@ -114,13 +115,5 @@ func Rows(s catalog.Score) string {
 	if s.Rows == 0 {
 		return s.ScoredOn + " rows"
 	}
-	return Count(s.Rows, s.ScoredOn+" row")
-}
-
-// Count returns a number with its noun, as in "1 row" or "2 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return say.Count(s.Rows, s.ScoredOn+" row")
 }

@@ -133,7 +133,7 @@ func comparableScores(from, to catalog.Version) (a, b *catalog.Score) {
 	if a, b = from.Score(), to.Score(); caveat(a, b) == "" {
 		return a, b
 	}
-	for _, on := range []string{catalog.Test, catalog.Validation, catalog.Training} {
+	for _, on := range []string{catalog.OnTest, catalog.OnValidation, catalog.OnTraining} {
 		for _, x := range slices.Backward(from.Scores) {
 			for _, y := range slices.Backward(to.Scores) {
 				if x.ScoredOn == on && caveat(&x, &y) == "" {

@@ -86,12 +86,12 @@ func TestScoresAreComparedOnTheSameRows(t *testing.T) {
 	score := func(on string, x float64) catalog.Score {
 		return catalog.Score{Metric: "f1", Value: x, ScoredOn: on, Metrics: map[string]float64{"accuracy": 1, "f1": x}}
 	}
-	baseline := catalog.Version{Scores: []catalog.Score{score(catalog.Validation, 0.5), score(catalog.Test, 0.4)}}
-	d := diff.Versions(baseline, catalog.Version{Scores: []catalog.Score{score(catalog.Validation, 0.7)}})
+	baseline := catalog.Version{Scores: []catalog.Score{score(catalog.OnValidation, 0.5), score(catalog.OnTest, 0.4)}}
+	d := diff.Versions(baseline, catalog.Version{Scores: []catalog.Score{score(catalog.OnValidation, 0.7)}})
 	if m := d.Metrics[0]; d.Caveat != "" || m.Name != "f1" || *m.From != 0.5 || *m.To != 0.7 {
 		t.Errorf("got %+v", d)
 	}
-	d = diff.Versions(baseline, catalog.Version{Scores: []catalog.Score{score(catalog.Training, 1)}})
+	d = diff.Versions(baseline, catalog.Version{Scores: []catalog.Score{score(catalog.OnTraining, 1)}})
 	if !strings.Contains(d.Caveat, "test rows and the other on training rows") {
 		t.Errorf("caveat: %q", d.Caveat)
 	}

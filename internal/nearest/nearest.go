@@ -16,12 +16,12 @@ type Index struct {
 	norms   []float64
 }
 
-// New indexes texts.
-func New(texts []string) *Index {
-	x := &Index{holders: map[string][]int{}, norms: make([]float64, len(texts))}
-	lists := make([][]features.Feature, len(texts))
-	for i, text := range texts {
-		lists[i] = features.Words(text)
+// New indexes n texts.
+func New(n int, text func(i int) string) *Index {
+	x := &Index{holders: map[string][]int{}, norms: make([]float64, n)}
+	lists := make([][]features.Feature, n)
+	for i := range n {
+		lists[i] = features.Words(text(i))
 		for _, f := range lists[i] {
 			x.holders[f.Name] = append(x.holders[f.Name], i)
 		}

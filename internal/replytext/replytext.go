@@ -69,3 +69,6 @@ func Tagged(reply, tag string) (string, bool) {
 	inner := strings.TrimSpace(text[start+len(tag)+2 : end])
 	return inner, inner != ""
 }
+
+// TooLong is the problem of an answer whose request did not fit the context.
+const TooLong = "the input is too long for the model's context"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -53,7 +54,7 @@ func (p *Printer) matrix(labels []string, confusion [][]int, numbered bool) *tab
 	for i, counts := range confusion {
 		texts := []string{names[i]}
 		for _, n := range counts[:len(columns)] {
-			texts = append(texts, number(n))
+			texts = append(texts, say.Number(n))
 		}
 		row := t.add(plain, append(texts, share(counts[i], sum(counts)))...)
 		for j, n := range counts[:len(columns)] {
@@ -88,12 +89,12 @@ func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
 		wrong := slices.Clone(confusion[i])
 		wrong[i] = 0
 		times := slices.Max(wrong)
-		t.add(plain, labels[i], number(confusion[i][i])+" of "+number(sum(confusion[i])), answers[slices.Index(wrong, times)], number(times))
+		t.add(plain, labels[i], say.Number(confusion[i][i])+" of "+say.Number(sum(confusion[i])), answers[slices.Index(wrong, times)], say.Number(times))
 	}
 	if len(weak) > 0 {
 		p.print(t)
 	}
-	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", count(len(weak)+perfect, "label"), len(weak), perfect)
+	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", say.Count(len(weak)+perfect, "label"), len(weak), perfect)
 }
 
 func (p *Printer) fields(fields []string, m tuner.Measure) {
@@ -112,7 +113,7 @@ func (p *Printer) fields(fields []string, m tuner.Measure) {
 				wrong++
 			}
 		}
-		t.add(plain, field, score(m.Metrics["field_"+field+"_accuracy"]), number(missed), number(madeUp), number(wrong))
+		t.add(plain, field, say.Score(m.Metrics["field_"+field+"_accuracy"]), say.Number(missed), say.Number(madeUp), say.Number(wrong))
 	}
 	p.print(t)
 	p.say(indent, p.style.Dim, "%s of the rows have every field right.", percent(m.Metrics["accuracy"]))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -9,7 +10,7 @@ import (
 // Evaluations reports one version's scores on a file, a line for each model.
 func (p *Printer) Evaluations(source, metric string, shape runlog.Shape, evaluations []tuning.Evaluation) {
 	first := evaluations[0]
-	p.heading("%s on %s of %s", first.Ref(), count(first.Rows, "row"), source)
+	p.heading("%s on %s of %s", first.Ref(), say.Count(first.Rows, "row"), source)
 	t := p.newTable("ssrlrr", "version", "model", metric, "95% interval", "time/row", "tokens/row")
 	var trials []tuning.Trial
 	for _, e := range evaluations {
@@ -22,7 +23,7 @@ func (p *Printer) Evaluations(source, metric string, shape runlog.Shape, evaluat
 		if trial.CalibrationDropped {
 			model += " (uncalibrated)"
 		}
-		t.add(plain, trial.Ref(), model, score(trial.Score), interval(trial.Interval), timePerRow(trial.RowCost), tokensPerRow(trial.RowCost))
+		t.add(plain, trial.Ref(), model, say.Score(trial.Score), say.Interval(trial.Interval), timePerRow(trial.RowCost), tokensPerRow(trial.RowCost))
 	}
 	p.print(t)
 	for _, trial := range trials {
@@ -42,7 +43,7 @@ func (p *Printer) against(e tuning.Evaluation, metric string) {
 	rival := e.Against
 	p.blank()
 	p.say("", p.verdictColour(rival.Verdict), "%s: against %s on %s, %s goes from %s to %s.",
-		capital(string(rival.Verdict)), rival.Ref(), e.Model, metric, score(rival.Score), score(e.Score))
+		capital(string(rival.Verdict)), rival.Ref(), e.Model, metric, say.Score(rival.Score), say.Score(e.Score))
 	p.say(indent, plain, "%s", comparison(rival.Comparison))
 
 	const mostRows = 5

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/mattn/go-runewidth"
 	"github.com/prompttune/prompttune/internal/term"
 )
@@ -94,28 +91,6 @@ func (p *Printer) Hints(hints []Hint) {
 		}
 		fmt.Fprintln(p.w, indent+purpose+indent+term.Safe(h.Command))
 	}
-}
-
-func score(v float64) string { return fmt.Sprintf("%.3f", v) }
-
-func gain(v float64) string { return fmt.Sprintf("%+.3f", v) }
-
-func interval(i [2]float64) string { return fmt.Sprintf("%.2f to %.2f", i[0], i[1]) }
-
-func number(n int) string { return humanize.Comma(int64(n)) }
-
-// count returns n with its noun: "1 row", "2,000 rows".
-func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
-
-// duration rounds d to what a person would say.
-func duration(d time.Duration) string {
-	switch d = d.Round(time.Second); {
-	case d < time.Minute:
-		return fmt.Sprintf("%d s", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
-	}
-	return fmt.Sprintf("%d h %d min", d/time.Hour, d%time.Hour/time.Minute)
 }
 
 func ref(name string, version int) string { return fmt.Sprintf("%s@%d", name, version) }

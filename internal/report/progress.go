@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -60,10 +61,10 @@ func (m *Meter) Clear() { m.p.w.draw("") }
 
 func (m *Meter) line(bar string) string {
 	const enoughToTell = 3
-	line := fmt.Sprintf("%s %s %s of %s", m.last.Stage, bar, number(m.last.Done), number(m.last.Total))
+	line := fmt.Sprintf("%s %s %s of %s", m.last.Stage, bar, say.Number(m.last.Done), say.Number(m.last.Total))
 	if m.calls >= enoughToTell {
 		left := m.spent / time.Duration(m.calls) * time.Duration(m.last.Total-m.last.Done)
-		line += fmt.Sprintf(", about %s left", duration(max(left, time.Second)))
+		line += fmt.Sprintf(", about %s left", say.Duration(max(left, time.Second)))
 	}
 	return line
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/tuner/refine"
 )
@@ -56,15 +57,15 @@ func (p *Printer) verdictOf(c refine.Critique) (string, paint) {
 
 // RefineUsage ends the trace of a refine run with its rounds and cost.
 func (p *Printer) RefineUsage(run string, r refine.Result) {
-	parts := []string{count(r.Iterations, "round"), count(r.Usage.Calls, "call")}
+	parts := []string{say.Count(r.Iterations, "round"), say.Count(r.Usage.Calls, "call")}
 	if r.Usage.Cached > 0 {
-		parts = append(parts, number(r.Usage.Cached)+" from the cache")
+		parts = append(parts, say.Number(r.Usage.Cached)+" from the cache")
 	}
 	if r.Usage.ToolCalls > 0 {
-		parts = append(parts, count(r.Usage.ToolCalls, "tool call"))
+		parts = append(parts, say.Count(r.Usage.ToolCalls, "tool call"))
 	}
 	p.blank()
-	p.say("", p.style.Dim, "Run %s: %s, %s.", run, strings.Join(parts, ", "), count(r.Usage.Tokens, "token"))
+	p.say("", p.style.Dim, "Run %s: %s, %s.", run, strings.Join(parts, ", "), say.Count(r.Usage.Tokens, "token"))
 }
 
 // RefineStop says why a refine run has no accepted draft.
@@ -87,9 +88,9 @@ func RefineStop(r refine.Result) string {
 
 // AskAboutDraft shows the best draft and what is still wrong with it, and returns
 // what a person types. The answer is zero if they quit or are not there.
-func (w *Watcher) AskAboutDraft(ctx context.Context, soFar refine.Result) refine.Answer {
+func (w *Watcher) AskAboutDraft(ctx context.Context, soFar refine.Result) refine.Decision {
 	if w.answers == nil {
-		return refine.Answer{}
+		return refine.Decision{}
 	}
 	w.p.heading("No draft is accepted yet: %s. The best so far:", RefineStop(soFar))
 	w.p.quote(soFar.Draft)
@@ -101,13 +102,13 @@ func (w *Watcher) AskAboutDraft(ctx context.Context, soFar refine.Result) refine
 		line, err := w.readLine(ctx)
 		switch word := strings.ToLower(line); {
 		case err != nil || word == "quit" || word == "q":
-			return refine.Answer{}
+			return refine.Decision{}
 		case word == "accept" || word == "a":
 			if soFar.Draft != "" {
-				return refine.Answer{Accept: true}
+				return refine.Decision{Accept: true}
 			}
 		case word != "":
-			return refine.Answer{Feedback: line}
+			return refine.Decision{Feedback: line}
 		}
 	}
 }

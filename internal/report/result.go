@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
@@ -27,11 +28,11 @@ func (p *Printer) Result(t runlog.Tuning) {
 func (p *Printer) verdict(t runlog.Tuning) {
 	r := t.Result
 	p.blank()
-	change := fmt.Sprintf("went from %s to %s", score(r.Baseline.Score), score(r.Best.Score))
+	change := fmt.Sprintf("went from %s to %s", say.Score(r.Baseline.Score), say.Score(r.Best.Score))
 	if !improved(t) {
-		change = "is " + score(r.Best.Score)
+		change = "is " + say.Score(r.Best.Score)
 	}
-	p.say("", p.verdictColour(r.Verdict), "%s: %s %s on %s.", capital(string(r.Verdict)), r.Metric, change, count(r.Best.Rows, r.ScoredOn+" row"))
+	p.say("", p.verdictColour(r.Verdict), "%s: %s %s on %s.", capital(string(r.Verdict)), r.Metric, change, say.Count(r.Best.Rows, r.ScoredOn+" row"))
 	if !improved(t) {
 		p.say(indent, plain, "No move beat the starting prompt, so it stays.")
 	} else if r.Verdict != tuner.Unmeasured {
@@ -58,12 +59,12 @@ func (p *Printer) verdictColour(v tuner.Verdict) paint {
 
 // comparison puts a paired test in words.
 func comparison(c tuner.Comparison) string {
-	text := fmt.Sprintf("%s fixed and %s broken", count(c.Fixed, "row"), number(c.Broken))
+	text := fmt.Sprintf("%s fixed and %s broken", say.Count(c.Fixed, "row"), say.Number(c.Broken))
 	switch {
 	case c.Verdict != tuner.Inconclusive:
 		return text + ": too large a change to be chance."
 	case c.RowsToSettle > 0:
-		return text + fmt.Sprintf(": that could be chance. About %s would settle it.", count(c.RowsToSettle, "test row"))
+		return text + fmt.Sprintf(": that could be chance. About %s would settle it.", say.Count(c.RowsToSettle, "test row"))
 	}
 	return text + ": no difference to measure."
 }
@@ -73,7 +74,7 @@ func (p *Printer) scores(t runlog.Tuning) {
 	table := p.newTable("lsrlrr", "", "", r.Metric, "95% interval", "time/row", "tokens/row")
 	row := func(colour paint, when string, version int, m tuner.Measure) {
 		cost := tuning.CostPerRow(m.Outcomes)
-		table.add(colour, when, fmt.Sprint("version ", version), score(m.Score), interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
+		table.add(colour, when, fmt.Sprint("version ", version), say.Score(m.Score), say.Interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
 	}
 	best := "prompt"
 	if improved(t) {
@@ -85,7 +86,7 @@ func (p *Printer) scores(t runlog.Tuning) {
 		return cmp.Or(cmp.Compare(r.NoModel[b], r.NoModel[a]), cmp.Compare(a, b))
 	})
 	for _, method := range methods {
-		table.add(plain, "no model", method, score(r.NoModel[method]))
+		table.add(plain, "no model", method, say.Score(r.NoModel[method]))
 	}
 	p.blank()
 	p.print(table)
@@ -131,11 +132,11 @@ func (p *Printer) problems(which string, m tuner.Measure) {
 		if len(lines[problem]) > most {
 			at += ", …"
 		}
-		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (%s %s).", which, count(len(lines[problem]), "unusable reply"), problem,
+		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (%s %s).", which, say.Count(len(lines[problem]), "unusable reply"), problem,
 			english.PluralWord(len(lines[problem]), "line", ""), at)
 	}
 	if m.Unscored > 0 {
-		p.say(indent, p.style.Yellow, "%s: %s could not be rated, and left out.", which, count(m.Unscored, "row"))
+		p.say(indent, p.style.Yellow, "%s: %s could not be rated, and left out.", which, say.Count(m.Unscored, "row"))
 	}
 }
 
@@ -155,7 +156,7 @@ func (p *Printer) search(t runlog.Tuning) {
 	var gains []string
 	for _, step := range t.Steps[1:] {
 		if step.Kept && step.Move != tuning.MoveRefit {
-			gains = append(gains, step.Move+" "+gain(step.Gain))
+			gains = append(gains, step.Move+" "+say.Gain(step.Gain))
 		}
 	}
 	if rows := "validation"; len(gains) > 0 {
@@ -164,7 +165,7 @@ func (p *Printer) search(t runlog.Tuning) {
 		}
 		p.say(indent, plain, "Kept moves gave, on %s rows: %s.", rows, strings.Join(gains, ", "))
 	}
-	p.say(indent, plain, "It stopped after %s, %s.", count(tuning.SearchSteps(t), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
+	p.say(indent, plain, "It stopped after %s, %s.", say.Count(tuning.SearchSteps(t), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
 	p.usage(r.Usage)
 	for _, note := range r.Notes {
 		p.say(indent, p.style.Yellow, "Note: %s", note)
@@ -174,10 +175,10 @@ func (p *Printer) search(t runlog.Tuning) {
 func (p *Printer) usage(u tuner.Usage) {
 	cached := ""
 	if u.Cached > 0 {
-		cached = fmt.Sprintf(" (%s answered from the cache)", number(u.Cached))
+		cached = fmt.Sprintf(" (%s answered from the cache)", say.Number(u.Cached))
 	}
-	p.say(indent, plain, "It took %s%s, %s and %s of model time.", count(u.Calls+u.Cached, "request"), cached,
-		count(u.Tokens, "token"), duration(time.Duration(u.ModelSeconds*float64(time.Second))))
+	p.say(indent, plain, "It took %s%s, %s and %s of model time.", say.Count(u.Calls+u.Cached, "request"), cached,
+		say.Count(u.Tokens, "token"), say.Duration(time.Duration(u.ModelSeconds*float64(time.Second))))
 }
 
 func (p *Printer) saved(t runlog.Tuning) {
@@ -189,7 +190,7 @@ func (p *Printer) saved(t runlog.Tuning) {
 		examples += len(best.Retrieval.Pool)
 	}
 	if examples > 0 {
-		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", count(examples, "row"))
+		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", say.Count(examples, "row"))
 	}
 	if _, _, calibrated := best.FittedOn(); calibrated {
 		p.say(indent, plain, "It is calibrated to this model, so its text alone will not score the same.")
@@ -204,7 +205,7 @@ func (p *Printer) Tagged(name, tag string) {
 }
 
 func timePerRow(c tuning.RowCost) string   { return fmt.Sprintf("%.2f s", c.Seconds) }
-func tokensPerRow(c tuning.RowCost) string { return number(int(c.Tokens + 0.5)) }
+func tokensPerRow(c tuning.RowCost) string { return say.Number(int(c.Tokens + 0.5)) }
 
 func capital(word string) string {
 	if word == "" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/tuner"
@@ -26,7 +27,7 @@ func (p *Printer) wrongRows(outcomes []tuner.Outcome, most int) {
 		}
 	}
 	if len(outcomes) > most {
-		p.say(indent, p.style.Dim, "… and %s more", number(len(outcomes)-most))
+		p.say(indent, p.style.Dim, "… and %s more", say.Number(len(outcomes)-most))
 	}
 }
 

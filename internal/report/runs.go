@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -108,7 +109,7 @@ func (p *Printer) Run(t runlog.Tuning, mostRows int) {
 // question shows the best so far and what it still gets wrong, to a person who is asked for feedback.
 func (p *Printer) question(run runlog.Run, best runlog.Step, wrong []tuner.Outcome) {
 	const mostRows = 5
-	p.heading("Out of tries: the best so far is %s, with %s %s", ref(run.Name, best.Version), run.Metric, score(best.Score))
+	p.heading("Out of tries: the best so far is %s, with %s %s", ref(run.Name, best.Version), run.Metric, say.Score(best.Score))
 	p.quote(best.Prompt.Text)
 	if len(wrong) > 0 {
 		p.heading("It still gets these wrong")

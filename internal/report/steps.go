@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/term"
 )
 
@@ -20,10 +21,10 @@ func (p *Printer) stepHeader() {
 func (p *Printer) step(name string, step runlog.Step, rows int) {
 	scored, gained := "", ""
 	if step.Rows >= rows {
-		scored = score(step.Score)
+		scored = say.Score(step.Score)
 	}
 	if step.Rows > 0 && step.Number > 1 {
-		gained = gain(step.Gain)
+		gained = say.Gain(step.Gain)
 	}
 	fate, colour := "reverted", p.style.Dim
 	switch {
@@ -34,7 +35,7 @@ func (p *Printer) step(name string, step runlog.Step, rows int) {
 	case step.Rows == 0:
 		fate = "skipped"
 	}
-	line := fmt.Sprintf(stepFormat, number(step.Number), term.Line(step.Move, 12), scored, gained) + colour(term.Safe(fate))
+	line := fmt.Sprintf(stepFormat, say.Number(step.Number), term.Line(step.Move, 12), scored, gained) + colour(term.Safe(fate))
 	if !p.terminal && step.Reason != "" {
 		fmt.Fprintln(p.w, line+" ("+term.Line(step.Reason, 1000)+")")
 		return

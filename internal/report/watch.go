@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -29,9 +30,9 @@ func (w *Watcher) AskAt(keyboard io.Reader) { w.answers = bufio.NewReader(keyboa
 
 // Start opens the list of steps.
 func (w *Watcher) Start(split dataset.Split) {
-	rows := count(len(split.Validation), "validation row")
+	rows := say.Count(len(split.Validation), "validation row")
 	if len(split.Validation) == 0 {
-		rows = count(len(split.Learn), "training row")
+		rows = say.Count(len(split.Learn), "training row")
 	}
 	w.p.heading("Run %s: tuning %s on %s", w.run.ID, w.run.Name, w.run.Model)
 	w.p.say(indent, plain, "Steps show %s on %s. Ctrl-C loses nothing.", w.run.Metric, rows)

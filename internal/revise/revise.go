@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/modelname"
-	"github.com/prompttune/prompttune/internal/sqlitedb"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -71,11 +72,11 @@ func (e Edit) check() error {
 	case e.From != "" && len(e.Inputs) > 0:
 		return invalidf("%s decides the inputs: leave %s out", e.spell("from"), e.spell("inputs"))
 	}
-	return catalog.CheckName(e.Name)
+	return refs.CheckName(e.Name)
 }
 
 func (e Edit) spell(field string) string { return fmt.Sprintf(e.Spelling, field) }
 
 func invalidf(format string, args ...any) error {
-	return sqlitedb.Errorf(catalog.ErrInvalid, format, args...)
+	return errkind.Errorf(catalog.ErrInvalid, format, args...)
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 
@@ -64,7 +65,7 @@ func Open(ctx context.Context, path string) (*Log, error) {
 func OpenReadOnly(ctx context.Context, path string) (*Log, error) {
 	db, err := sqlitedb.OpenReadOnly(ctx, path, schema)
 	if errors.Is(err, sqlitedb.ErrNotExist) {
-		return nil, sqlitedb.Errorf(fs.ErrNotExist, "%w", err)
+		return nil, errkind.Errorf(fs.ErrNotExist, "%w", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/prompttune/prompttune/internal/errkind"
 )
 
 // The limits of what is read.
@@ -32,13 +34,8 @@ const headSize = 1000
 // ErrData marks an error as the fault of a file, or of the options for reading it.
 var ErrData = errors.New("bad data")
 
-type dataError struct{ error }
-
-func (dataError) Is(target error) bool { return target == ErrData }
-func (e dataError) Unwrap() error      { return e.error }
-
 // Errorf returns an error that matches [ErrData].
-func Errorf(format string, args ...any) error { return dataError{fmt.Errorf(format, args...)} }
+func Errorf(format string, args ...any) error { return errkind.Errorf(ErrData, format, args...) }
 
 // Options settle what a file leaves open. The zero value works.
 type Options struct {

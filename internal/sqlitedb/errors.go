@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/prompttune/prompttune/internal/errkind"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -17,23 +18,12 @@ var (
 	ErrReadOnly = errors.New("the file is read-only")
 )
 
-// kindError has a kind that its message does not repeat.
-type kindError struct{ kind, err error }
-
-func (e kindError) Error() string   { return e.err.Error() }
-func (e kindError) Unwrap() []error { return []error{e.kind, e.err} }
-
-// Errorf returns an error with the given message, which is kind to [errors.Is].
-func Errorf(kind error, format string, args ...any) error {
-	return kindError{kind, fmt.Errorf(format, args...)}
-}
-
 func (db *DB) notExist() error {
-	return Errorf(ErrNotExist, "there is no %s at %s", db.schema.Kind, db.path)
+	return errkind.Errorf(ErrNotExist, "there is no %s at %s", db.schema.Kind, db.path)
 }
 
 func (db *DB) foreign() error {
-	return Errorf(ErrForeign, "%s is not a prompttune %s, and was left as it is", db.path, db.schema.Kind)
+	return errkind.Errorf(ErrForeign, "%s is not a prompttune %s, and was left as it is", db.path, db.schema.Kind)
 }
 
 // Explain turns an error of SQLite's into one that names the file and what to
@@ -46,7 +36,7 @@ func (db *DB) Explain(err error) error {
 	case sqlite3.SQLITE_NOTADB:
 		return db.foreign()
 	case sqlite3.SQLITE_READONLY:
-		return Errorf(ErrReadOnly, "cannot write to %s: the file or its folder is read-only", file)
+		return errkind.Errorf(ErrReadOnly, "cannot write to %s: the file or its folder is read-only", file)
 	case sqlite3.SQLITE_CANTOPEN:
 		return fmt.Errorf("cannot open %s: check the permissions of the file and its folder, and that the disk has room", file)
 	case sqlite3.SQLITE_FULL:

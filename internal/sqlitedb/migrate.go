@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/errkind"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -30,7 +31,7 @@ func (db *DB) format(ctx context.Context, q Querier) (int, error) {
 	case id != db.schema.ApplicationID || format < 1:
 		return 0, db.foreign()
 	case format > known:
-		return 0, Errorf(ErrNewer, "the %s %s was written by a newer release of prompttune (format %d; this one reads %d): upgrade prompttune",
+		return 0, errkind.Errorf(ErrNewer, "the %s %s was written by a newer release of prompttune (format %d; this one reads %d): upgrade prompttune",
 			db.schema.Kind, db.path, format, known)
 	}
 	return format, nil
@@ -43,7 +44,7 @@ func (db *DB) requireCurrent(ctx context.Context) error {
 	case format == 0:
 		return db.notExist()
 	case format < len(db.schema.migrations()):
-		return Errorf(ErrOlder, "the %s %s has the older format %d: open it once for writing to bring it up to date", db.schema.Kind, db.path, format)
+		return errkind.Errorf(ErrOlder, "the %s %s has the older format %d: open it once for writing to bring it up to date", db.schema.Kind, db.path, format)
 	}
 	return nil
 }

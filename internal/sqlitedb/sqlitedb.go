@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prompttune/prompttune/internal/errkind"
 	"modernc.org/sqlite/vfs"
 )
 
@@ -110,12 +111,12 @@ func (db *DB) connectFile(settings url.Values) error {
 	switch info, err := os.Stat(abs); {
 	case err != nil:
 	case info.IsDir():
-		return Errorf(ErrForeign, "%s is a folder, not a %s", db.path, db.schema.Kind)
+		return errkind.Errorf(ErrForeign, "%s is a folder, not a %s", db.path, db.schema.Kind)
 	case !info.Mode().IsRegular(), info.Size() == 1: // SQLite would take either for an empty database, and write to it
 		return db.foreign()
 	}
 	if _, err := os.Stat(filepath.Dir(abs)); errors.Is(err, fs.ErrNotExist) {
-		return Errorf(ErrNotExist, "cannot create the %s %s: its folder does not exist", db.schema.Kind, db.path)
+		return errkind.Errorf(ErrNotExist, "cannot create the %s %s: its folder does not exist", db.schema.Kind, db.path)
 	}
 	if abs = filepath.ToSlash(abs); !strings.HasPrefix(abs, "/") {
 		abs = "/" + abs // a drive letter
@@ -156,7 +157,7 @@ func (db *DB) Close() error {
 // commits it if f returns nil. Errors pass through [DB.Explain].
 func (db *DB) Write(ctx context.Context, f func(*sql.Tx) error) error {
 	if db.readOnly {
-		return Errorf(ErrReadOnly, "the %s %s was opened read-only", db.schema.Kind, db.path)
+		return errkind.Errorf(ErrReadOnly, "the %s %s was opened read-only", db.schema.Kind, db.path)
 	}
 	db.writing.Lock()
 	defer db.writing.Unlock()

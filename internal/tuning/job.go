@@ -107,8 +107,8 @@ func (d *driver) tune(ctx context.Context) (tuner.Result, error) {
 		return tuner.Result{}, err
 	}
 	d.searched = Searched(split)
-	if d.searchedOn = catalog.Validation; len(split.Validation) == 0 {
-		d.searchedOn = catalog.Training
+	if d.searchedOn = catalog.OnValidation; len(split.Validation) == 0 {
+		d.searchedOn = catalog.OnTraining
 	}
 
 	var used tuner.Usage

@@ -11,6 +11,7 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/scorer"
@@ -74,7 +75,7 @@ func DefaultName(path string) string {
 	words := strings.FieldsFunc(name, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("_-.", r)
 	})
-	if name = strings.Trim(strings.Join(words, "-"), "-."); catalog.CheckName(name) != nil {
+	if name = strings.Trim(strings.Join(words, "-"), "-."); refs.CheckName(name) != nil {
 		return "prompt"
 	}
 	return name

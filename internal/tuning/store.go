@@ -79,15 +79,15 @@ func (d *driver) repeats(step runlog.Step) bool {
 
 // conclude stores the test scores, moves the tag if it was earned, and records the verdict.
 func (d *driver) conclude(ctx context.Context, result *tuner.Result) error {
-	if d.Plan.TestedBefore && result.ScoredOn == catalog.Test {
+	if d.Plan.TestedBefore && result.ScoredOn == catalog.OnTest {
 		result.Notes = append(result.Notes, "The test rows were scored before, when this run first stopped. "+
 			"If that score led you to go on, this verdict is a little less sure than it says.")
 	}
-	if result.ScoredOn == catalog.Test {
-		if err := d.Catalog.AddScore(ctx, d.baseline, d.score(result.Baseline, catalog.Test)); err != nil {
+	if result.ScoredOn == catalog.OnTest {
+		if err := d.Catalog.AddScore(ctx, d.baseline, d.score(result.Baseline, catalog.OnTest)); err != nil {
 			return err
 		}
-		if err := d.Catalog.AddScore(ctx, d.parent, d.score(result.Best, catalog.Test)); err != nil {
+		if err := d.Catalog.AddScore(ctx, d.parent, d.score(result.Best, catalog.OnTest)); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/describe"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/web/chart"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -110,9 +111,9 @@ func (v promptView) Scores() *chart.Chart {
 }
 
 func versionMark(h catalog.Summary, at chart.Point) chart.Mark {
-	title := fmt.Sprintf("%s: %s on %s", h.Ref(), score(h.Score.Value), describe.Rows(*h.Score))
+	title := fmt.Sprintf("%s: %s on %s", h.Ref(), say.Score(h.Score.Value), describe.Rows(*h.Score))
 	mark := chart.Mark{Point: at, Class: h.Score.ScoredOn, Title: title, Href: versionURL(h.ID)}
-	if h.Score.ScoredOn == catalog.Test {
+	if h.Score.ScoredOn == catalog.OnTest {
 		mark.Interval = h.Score.Interval
 	}
 	return mark

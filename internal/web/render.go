@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/internal/describe"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/value"
 )
 
@@ -21,13 +21,13 @@ import (
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"score":    score,
-	"gain":     func(v float64) string { return fmt.Sprintf("%+.3f", v) },
-	"interval": interval,
+	"score":    say.Score,
+	"gain":     say.Gain,
+	"interval": say.Interval,
 	"percent":  percent,
 	"along":    func(v float64) string { return fmt.Sprintf("%.1f%%", 100*min(max(v, 0), 1)) },
-	"number":   number,
-	"count":    count,
+	"number":   say.Number,
+	"count":    say.Count,
 	"seconds":  seconds,
 	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") },
 	"clip":     clip,
@@ -73,32 +73,16 @@ func (p page) render() ([]byte, error) {
 // A link with no Href shows as plain text.
 type link struct{ Text, Href string }
 
-func score(v float64) string { return fmt.Sprintf("%.3f", v) }
-
 func shortScore(v float64) string { return fmt.Sprintf("%.2f", v) }
 
-func interval(i [2]float64) string { return shortScore(i[0]) + " to " + shortScore(i[1]) }
-
 func percent(v float64) string { return fmt.Sprintf("%.0f%%", 100*v) }
-
-func number(n int) string { return humanize.Comma(int64(n)) }
-
-// count returns n with its noun: "1 row", "2,000 rows".
-func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
 
 // seconds rounds a time to what a person would say.
 func seconds(s float64) string {
 	if s < 10 {
 		return humanize.Ftoa(math.Round(s*100)/100) + " s"
 	}
-	switch whole := int(math.Round(s)); {
-	case whole < 60:
-		return fmt.Sprintf("%d s", whole)
-	case whole < 3600:
-		return fmt.Sprintf("%d min %d s", whole/60, whole%60)
-	default:
-		return fmt.Sprintf("%d h %d min", whole/3600, whole%3600/60)
-	}
+	return say.Duration(time.Duration(s * float64(time.Second)))
 }
 
 // clip shortens a text that would swamp a table.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/web/chart"
 )
 
@@ -117,9 +118,9 @@ func (v *runView) suspects() *rowSet {
 			}
 		}
 	}
-	if v.RowsAre == catalog.Test {
-		add(catalog.Test, v.Rows)
-		add(catalog.Validation, pairRows(nil, v.Search))
+	if v.RowsAre == catalog.OnTest {
+		add(catalog.OnTest, v.Rows)
+		add(catalog.OnValidation, pairRows(nil, v.Search))
 	} else {
 		add("", v.Rows)
 	}
@@ -184,7 +185,7 @@ func (v *runView) Coverage() chart.Chart {
 	}
 	for _, cut := range cutoffs(v.Rows, slices.Compact(thresholds)) {
 		at := chart.Point{X: cut.Kept, Y: cut.Accuracy}
-		title := fmt.Sprintf("Confidence of %s or more: %s of the rows, accuracy %s", score(cut.Threshold), percent(cut.Kept), score(cut.Accuracy))
+		title := fmt.Sprintf("Confidence of %s or more: %s of the rows, accuracy %s", say.Score(cut.Threshold), percent(cut.Kept), say.Score(cut.Accuracy))
 		c.Lines[0].Points = append(c.Lines[0].Points, at)
 		c.Marks = append(c.Marks, chart.Mark{Point: at, Class: "dot", Title: title})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/runlog"
+	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/tuning"
 	"github.com/prompttune/prompttune/internal/web/chart"
 	"github.com/prompttune/prompttune/tuner"
@@ -156,7 +157,7 @@ func (v *runView) Climb() chart.Chart {
 		if step.Kept {
 			fate, best.Points = "kept", append(best.Points, at)
 		}
-		title := fmt.Sprintf("Step %d, %s: %s on %s, %s", step.Number, step.Move, score(step.Score), count(step.Rows, "row"), fate)
+		title := fmt.Sprintf("Step %d, %s: %s on %s, %s", step.Number, step.Move, say.Score(step.Score), say.Count(step.Rows, "row"), fate)
 		c.Marks = append(c.Marks, chart.Mark{Point: at, Class: fate, Title: title, Href: fmt.Sprint("#step-", step.Number)})
 	}
 	c.Lines = []chart.Line{best}

@@ -142,17 +142,17 @@ func tickets() []catalog.Version {
 	scored := func(value float64, on string) []catalog.Score {
 		return []catalog.Score{{Metric: "accuracy", Value: value, Interval: [2]float64{value - 0.08, value + 0.06}, Rows: 60, ScoredOn: on}}
 	}
-	first := catalog.Version{Name: "tickets", Model: "small:1b", Task: "multiclass", Move: "baseline", Scores: scored(0.5, catalog.Test)}
+	first := catalog.Version{Name: "tickets", Model: "small:1b", Task: "multiclass", Move: "baseline", Scores: scored(0.5, catalog.OnTest)}
 	first.Prompt = prompt.Prompt{Text: "Sort the ticket.", Labels: []prompt.Label{{Name: "billing"}, {Name: "bug"}}, Enforce: true}
 	second := first
-	second.Parent, second.Move, second.Tags, second.Scores = catalog.ID{Name: "tickets", Model: "small:1b", Number: 1}, "examples", []string{"production"}, scored(0.9, catalog.Test)
+	second.Parent, second.Move, second.Tags, second.Scores = catalog.ID{Name: "tickets", Model: "small:1b", Number: 1}, "examples", []string{"production"}, scored(0.9, catalog.OnTest)
 	second.Prompt.Text = "Sort the support message."
 	second.Prompt.Examples = []prompt.Example{{Input: prompt.Values{"content": "I was charged twice"}, Answer: "billing"}}
 	third := second
-	third.Move, third.Message, third.Tags, third.Scores = "rewrite", "Mention refunds", nil, scored(0.93, catalog.Training)
+	third.Move, third.Message, third.Tags, third.Scores = "rewrite", "Mention refunds", nil, scored(0.93, catalog.OnTraining)
 	third.Prompt.Text = "Sort the support message. A refund is billing."
 	other := first
-	other.Model, other.Scores = "large:8b", scored(0.7, catalog.Validation)
+	other.Model, other.Scores = "large:8b", scored(0.7, catalog.OnValidation)
 	return []catalog.Version{other, first, second, third}
 }
 
@@ -162,6 +162,6 @@ func markupVersion(text string) catalog.Version {
 	return catalog.Version{
 		Name: markup, Model: markup, Move: markup, Message: markup, Task: markup, Request: markup, Tags: []string{markup},
 		Prompt: prompt.Prompt{Text: text, Examples: examples},
-		Scores: []catalog.Score{{Metric: markup, Scorer: markup, ScoredOn: catalog.Test}},
+		Scores: []catalog.Score{{Metric: markup, Scorer: markup, ScoredOn: catalog.OnTest}},
 	}
 }

@@ -88,10 +88,10 @@ const critiqueSchema = `{"type":"object","properties":{"feedback":{"type":"strin
 type ModelCritic struct {
 	// Model defaults, in [Run], to the generator's.
 	Model llm.Model
-	// Prompt replaces the built-in instruction. It may place {criteria}, {task} (or
+	// Template replaces the built-in instruction. It may place {criteria}, {task} (or
 	// {content}), {guidance}, {earlier_feedback} and {draft} (or {output}); those
 	// that it does not place follow it. The reply's format is always added.
-	Prompt      string
+	Template    string
 	ContextSize int
 }
 
@@ -131,7 +131,7 @@ func (c ModelCritic) messages(r Review) []llm.Message {
 		{[]string{"earlier_feedback"}, "Your feedback on earlier drafts", bullets(r.Earlier)},
 		{[]string{"draft", "output"}, "Draft to review", r.Draft},
 	}
-	text := strings.TrimSpace(cmp.Or(c.Prompt, criticPrompt))
+	text := strings.TrimSpace(cmp.Or(c.Template, criticPrompt))
 	values, placed := map[string]string{}, false
 	var user []string
 	for _, section := range sections {

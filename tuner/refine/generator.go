@@ -89,7 +89,7 @@ func (l *loop) draftRequest(at Step) (llm.Request, error) {
 	for _, tool := range l.Tools {
 		req.Tools = append(req.Tools, tool.Tool)
 	}
-	req.Seed = l.Seed + len(l.steps)
+	req.Seed = int(l.Seed%(1<<30)) + len(l.steps) // servers take 32 bits
 	if at.Draft > 1 || l.stuck {
 		req.Temperature = max(req.Temperature, variedTemperature)
 	}

@@ -130,7 +130,7 @@ func TestOwnPrompts(t *testing.T) {
 	run(t, generator, nil, refine.Settings{
 		Criteria:  "keep {content} as it is",
 		Generator: prompt.Prompt{Text: `Write {task} so: {criteria} {"a": 1}`},
-		Critic:    refine.ModelCritic{Model: critic, Prompt: "Does {draft} do {content}?"},
+		Critic:    refine.ModelCritic{Model: critic, Template: "Does {draft} do {content}?"},
 	})
 	equal(t, generator.requests[0].Messages, []llm.Message{{Role: llm.RoleUser, Content: `Write TASK so: keep {content} as it is {"a": 1}`}})
 	critic.saw(t, 1, "user: Does DRAFT do TASK?\n\nCriteria:\nkeep {content}", `"needs_input"`, "!Draft to review")
@@ -200,12 +200,12 @@ func TestTools(t *testing.T) {
 }
 
 func TestAPersonInTheLoop(t *testing.T) {
-	answers := []refine.Answer{{Feedback: "HINT1"}, {Feedback: "HINT2", Limits: refine.Limits{MaxIterations: 2}}, {Accept: true}}
+	answers := []refine.Decision{{Feedback: "HINT1"}, {Feedback: "HINT2", Limits: refine.Limits{MaxIterations: 2}}, {Accept: true}}
 	var asked []string
 	generator, critic := says("one", "two", "three", "four"), says(reject("No."))
 	_, got := run(t, generator, critic, refine.Settings{
 		Limits: refine.Limits{MaxCalls: 2},
-		Ask: func(_ context.Context, soFar refine.Result) (refine.Answer, error) {
+		Ask: func(_ context.Context, soFar refine.Result) (refine.Decision, error) {
 			asked = append(asked, soFar.Draft+" "+string(soFar.StopReason))
 			return answers[len(asked)-1], nil
 		},
@@ -255,7 +255,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestCriticWithPartsLeftOut(t *testing.T) {
 	model := says("A flask.", accept)
-	result, err := refine.Run(t.Context(), model, "Describe a flask", refine.Settings{Critic: refine.ModelCritic{Prompt: "Be strict."}})
+	result, err := refine.Run(t.Context(), model, "Describe a flask", refine.Settings{Critic: refine.ModelCritic{Template: "Be strict."}})
 	if err != nil || !result.Accepted {
 		t.Fatalf("a critic with no model of its own: %+v, %v", result, err)
 	}

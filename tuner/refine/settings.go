@@ -30,7 +30,8 @@ type Settings struct {
 	Tools []Tool
 	// Drafts is how many are written in each round, of which the best goes on. The default is 1.
 	Drafts int
-	Seed   int
+	// Seed varies the drafts that a temperature allows.
+	Seed uint64
 	Limits
 	// Patience, if not zero, ends the loop with [StopNeedsInput] once the critic
 	// has named the same fault that many times.
@@ -39,7 +40,7 @@ type Settings struct {
 	// OnStep is called after each step. An error ends the run.
 	OnStep func(Step) error
 	// Ask is called whenever the loop would end without an accepted draft.
-	Ask func(ctx context.Context, soFar Result) (Answer, error)
+	Ask func(ctx context.Context, soFar Result) (Decision, error)
 }
 
 // Limits bound the work of all roles together.
@@ -61,8 +62,8 @@ func (l Limits) withDefaults(drafts int) Limits {
 	return l
 }
 
-// An Answer is a person's reply to [Settings.Ask]. The zero Answer lets the loop end.
-type Answer struct {
+// A Decision is a person's reply to [Settings.Ask]. The zero Decision lets the loop end.
+type Decision struct {
 	// Accept takes the draft as it is.
 	Accept bool `json:"accept,omitempty"`
 	// Feedback reaches every later draft and critique, and renews the limits.

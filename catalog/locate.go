@@ -5,72 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/prompttune/prompttune/internal/modelname"
+	"github.com/prompttune/prompttune/internal/refs"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
-
-const maxName = 200 // characters in a name or a tag
-
-// CheckName returns [ErrInvalid], with the reason, unless name can name a prompt.
-func CheckName(name string) error { return checkWord("name", name) }
-
-// CheckTag returns [ErrInvalid], with the reason, unless tag can be a tag.
-func CheckTag(tag string) error {
-	if isNumber(tag) {
-		return errorf(ErrInvalid, "the tag %q would be read as a version's number: use a word, such as production", tag)
-	}
-	return checkWord("tag", tag)
-}
-
-func checkWord(kind, word string) error {
-	switch {
-	case strings.TrimSpace(word) == "":
-		return errorf(ErrInvalid, "the %s is empty", kind)
-	case utf8.RuneCountInString(word) > maxName:
-		return errorf(ErrInvalid, "the %s %.20q… is longer than %d characters", kind, word, maxName)
-	case strings.Contains(word, "@"):
-		return errorf(ErrInvalid, "the %s %q has an @, which separates a name from a version or a tag: leave it out", kind, word)
-	case word != strings.TrimSpace(word) || !printable(word):
-		return errorf(ErrInvalid, "the %s %q has a space at one end, or a character that cannot be shown: leave it out", kind, word)
-	}
-	return nil
-}
-
-func printable(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
-}
-
-func isNumber(s string) bool {
-	digits := strings.TrimLeft(s, "+-")
-	return digits != "" && strings.Trim(digits, "0123456789") == ""
-}
-
-// A ref is a parsed "name", "name@3" or "name@tag".
-type ref struct {
-	name, tag string
-	number    int
-}
-
-func parseRef(s string) (ref, error) {
-	name, rest, hasAt := strings.Cut(s, "@")
-	if name == "" || hasAt && rest == "" || strings.Contains(rest, "@") {
-		return ref{}, errorf(ErrInvalid, "%q names no version: write NAME, NAME@NUMBER or NAME@TAG", s)
-	}
-	if !isNumber(rest) {
-		return ref{name: name, tag: rest}, nil
-	}
-	number, err := strconv.Atoi(rest)
-	if err != nil || number < 1 {
-		return ref{}, errorf(ErrInvalid, "%q names no version: their numbers count from 1", s)
-	}
-	return ref{name: name, number: number}, nil
-}
 
 // A line is the versions of one name and model: a row of the prompts table.
 type line struct {
@@ -125,31 +67,31 @@ func modelList(lines []line) string {
 }
 
 // locate returns the line and number that a ref points to, or says why there is none.
-func locate(ctx context.Context, tx *sql.Tx, r ref, model string) (line, int, error) {
-	l, err := findLine(ctx, tx, r.name, model)
+func locate(ctx context.Context, tx *sql.Tx, r refs.Ref, model string) (line, int, error) {
+	l, err := findLine(ctx, tx, r.Name, model)
 	if err != nil {
 		return l, 0, err
 	}
-	if r.tag != "" {
-		number, err := l.tagged(ctx, tx, r.tag)
+	if r.Tag != "" {
+		number, err := l.tagged(ctx, tx, r.Tag)
 		if err == nil && number == 0 {
-			err = l.unknownTag(ctx, tx, r.tag)
+			err = l.unknownTag(ctx, tx, r.Tag)
 		}
 		return l, number, err
 	}
 	var newest, last int
 	var exists bool
 	err = tx.QueryRowContext(ctx, `SELECT (SELECT max(number) FROM versions WHERE prompt_id = ?1), last_number,
-		EXISTS (SELECT 1 FROM versions WHERE prompt_id = ?1 AND number = ?2) FROM prompts WHERE id = ?1`, l.id, r.number).Scan(&newest, &last, &exists)
+		EXISTS (SELECT 1 FROM versions WHERE prompt_id = ?1 AND number = ?2) FROM prompts WHERE id = ?1`, l.id, r.Number).Scan(&newest, &last, &exists)
 	switch {
-	case err != nil || r.number == 0:
+	case err != nil || r.Number == 0:
 		return l, newest, err
 	case exists:
-		return l, r.number, nil
-	case r.number <= last:
-		return l, 0, errorf(ErrNotFound, "version %d of %s was deleted; the newest is %d", r.number, l, newest)
+		return l, r.Number, nil
+	case r.Number <= last:
+		return l, 0, errorf(ErrNotFound, "version %d of %s was deleted; the newest is %d", r.Number, l, newest)
 	}
-	return l, 0, errorf(ErrNotFound, "%s has no version %d; the newest is %d", l, r.number, newest)
+	return l, 0, errorf(ErrNotFound, "%s has no version %d; the newest is %d", l, r.Number, newest)
 }
 
 func (l line) unknownTag(ctx context.Context, tx *sql.Tx, tag string) error {
