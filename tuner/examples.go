@@ -26,9 +26,9 @@ func examplesMove(s *State) []Move {
 	}
 	move := Examples()
 	switch {
-	case s.Best.PerField: // each try costs a request per field
+	case s.Best.PerField, s.Best.Calibration != nil: // a try costs a request per field, or the layer evens examples out
 		move.Turns = 1
-	case len(s.Best.Labels) > 0 && s.Best.Calibration == nil: // uncalibrated, a model's bias swings with the examples
+	case len(s.Best.Labels) > 0: // uncalibrated, a model's bias swings with the examples
 		move.Turns = 4
 	}
 	return []Move{move}

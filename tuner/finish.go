@@ -16,11 +16,12 @@ import (
 )
 
 // refit fits the winner's calibrations once more, on the learn rows too. If the
-// budget has no room for that, the winner stays as it is.
+// budget has no room for that, the winner stays as it is. So does one that this
+// search gave retrieved examples: those already draw on every row, and are dear.
 func (s *search) refit(ctx context.Context) error {
 	p := s.best.Prompt
 	rows := notShown(p, s.learn)
-	if !calibrated(p) || !s.heldOut || len(rows) == 0 {
+	if !calibrated(p) || !s.heldOut || len(rows) == 0 || p.Retrieval != nil && s.best.Number > 1 {
 		return nil
 	}
 	s.runner.budget.deadline = time.Time{}
@@ -118,7 +119,6 @@ func (s *search) scoreNoModel(ctx context.Context, result *Result, known, rows [
 
 // noteTooLong names the lines of rows that did not fit the context.
 func (s *search) noteTooLong(outcomes []Outcome) {
-	const shown = 10
 	var lines []int
 	for _, o := range outcomes {
 		if o.Answer.Problem == replytext.TooLong {
@@ -128,6 +128,13 @@ func (s *search) noteTooLong(outcomes []Outcome) {
 	if len(lines) == 0 {
 		return
 	}
+	s.notes = append(s.notes, fmt.Sprintf("%s did not fit the context of %d tokens and counted as wrong (%s). A larger context size may mend that.",
+		say.Count(len(lines), "row"), s.contextSize(s.best.Prompt), lineList(lines)))
+}
+
+// lineList names the first few of some lines of a file.
+func lineList(lines []int) string {
+	const shown = 10
 	slices.Sort(lines)
 	var names []string
 	for _, line := range lines[:min(len(lines), shown)] {
@@ -136,6 +143,5 @@ func (s *search) noteTooLong(outcomes []Outcome) {
 	if len(lines) > shown {
 		names = append(names, "and more")
 	}
-	s.notes = append(s.notes, fmt.Sprintf("%s did not fit the context of %d tokens and counted as wrong (%s). A larger context size may mend that.",
-		say.Count(len(lines), "row"), s.contextSize(s.best.Prompt), strings.Join(names, ", ")))
+	return strings.Join(names, ", ")
 }

@@ -137,8 +137,14 @@ func calibrationError(outcomes []Outcome) (float64, bool) {
 }
 
 func (t labelTask) Mutate(s *State) []Move {
-	if s.Settings.Classic {
+	switch {
+	case s.Settings.Classic:
 		return []Move{Rewrite()}
+	case s.Best.Calibration != nil && s.Best.Retrieval != nil && len(s.Feedback) == 0:
+		// The retrieved examples decide the answer, and make each try at the rest dear.
+		return slices.Concat(calibrateMove(s), shortenMove(s))
+	case len(t.labels) > manyLabels:
+		return slices.Concat(calibrateMove(s), retrieveMove(s), examplesMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
 	}
 	return slices.Concat(calibrateMove(s), examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
 }

@@ -245,3 +245,10 @@ func TestTuningAgainFromATunedPrompt(t *testing.T) {
 		t.Errorf("err %v; a calibration was carried to other weights, with notes %q", err, other.Notes)
 	}
 }
+
+func TestACalibratedSearchGivesEachOtherMoveOneTurn(t *testing.T) {
+	result := tune(t, tuner.Multiclass(colours), biased(2), thirds(colourRows(300)), tuner.Settings{Seed: 1})
+	if got := history(result); got != "baseline+ calibrate+ examples- describe- rewrite- refit+" {
+		t.Errorf("the steps were %s", got)
+	}
+}

@@ -37,7 +37,9 @@ func cuts(p prompt.Prompt) []cut {
 		}
 		cuts = append(cuts, cut{"fewer retrieved examples", q})
 	}
-	if len(p.Examples) >= 8 {
+	// A calibrated prompt's first examples are a cached prefix that the layer leans
+	// on. Halving them saves little time, and a tie would mostly be chance.
+	if len(p.Examples) >= 8 && (!calibrated(p) || len(p.Examples) > firstShots(p)) {
 		q := p
 		q.Examples = p.Examples[:len(p.Examples)/2]
 		cuts = append(cuts, cut{say.Count(len(q.Examples), "example"), q})

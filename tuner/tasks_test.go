@@ -105,3 +105,21 @@ func TestRewriteReplies(t *testing.T) {
 		assertEqual(t, result.Steps[1].Prompt.Text, c.Want)
 	}
 }
+
+func TestAJudgeThatPrefersStrayRepliesIsDoubted(t *testing.T) {
+	for _, likesStrays := range []bool{true, false} {
+		judge := saying(func(req llm.Request) string {
+			stray := strings.HasSuffix(last(req), "Sorry")
+			return map[bool]string{true: "8", false: "3"}[stray == likesStrays]
+		})
+		rater, err := scorer.NewJudge(judge, scorer.JudgeOptions{Criteria: "Names the colour.", Mode: scorer.ModeText})
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := tune(t, tuner.Judged(rater, 0.7), inTurn("Sorry"), thirds(colourRows(60)), tuner.Settings{MaxIterations: 1})
+		notes := strings.Join(result.Notes, " ")
+		if doubted := strings.Contains(notes, "rates 4 at least as high as the reference itself (line 22, line 23, line 24, line 25)"); doubted != likesStrays {
+			t.Errorf("a judge that likes strays (%v) got the notes %q", likesStrays, notes)
+		}
+	}
+}

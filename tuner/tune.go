@@ -38,6 +38,9 @@ func Tune(ctx context.Context, t Task, model llm.Model, start prompt.Prompt, spl
 	if err == nil {
 		err = s.refit(ctx)
 	}
+	if err == nil {
+		err = s.doubtJudge(ctx)
+	}
 	result := s.trainingResult()
 	if err == nil {
 		err = s.test(ctx, &result)

@@ -1,0 +1,49 @@
+package tuner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/meter"
+	"github.com/prompttune/prompttune/internal/words"
+)
+
+// doubtJudge looks at what a judge has rewarded. It has the judge rate the
+// references of the few rows where the best prompt's replies are least like
+// them, and leaves a note if the references do not come out ahead. A test before
+// the search cannot show this: it does not know what the model will write.
+func (s *search) doubtJudge(ctx context.Context) error {
+	const enough, unlike = 4, 0.5
+	task, ok := s.task.(judgedTask)
+	likeness := func(o Outcome) float64 { return words.Overlap(o.Answer.Text, o.Row.Want[dataset.Answer]) }
+	strays := slices.DeleteFunc(slices.Clone(s.best.Outcomes), func(o Outcome) bool {
+		return o.Unscored || o.Answer.Problem != "" || o.Row.Want[dataset.Answer] == "" || likeness(o) >= unlike
+	})
+	if !ok || s.judging.calls == 0 || len(strays) < enough {
+		return nil
+	}
+	slices.SortStableFunc(strays, func(a, b Outcome) int { return cmp.Compare(likeness(a), likeness(b)) })
+	s.runner.begin("check the judge", enough)
+	var lines []int
+	for _, stray := range strays[:enough] {
+		reference := Outcome{Row: stray.Row}
+		reference.Answer.Text = stray.Row.Want[dataset.Answer]
+		if err := task.rate(meter.With(ctx, s.runner.send), s.best.Prompt.Text, &reference); errors.As(err, new(limitError)) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !reference.Unscored && reference.Score <= stray.Score {
+			lines = append(lines, stray.Row.Line)
+		}
+	}
+	if 2*len(lines) >= enough {
+		s.notes = append(s.notes, fmt.Sprintf("Of the %d replies that are least like their references, the judge rates %d at least as high as the reference itself (%s). "+
+			"Unless such replies are fine, it rewards the wrong thing: use a larger judge, or add a scorer that compares with the reference.", enough, len(lines), lineList(lines)))
+	}
+	return nil
+}
