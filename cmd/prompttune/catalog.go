@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,4 +99,16 @@ func (a *app) present(object any, screen string) error {
 // sentencef returns a screen of one line.
 func sentencef(format string, args ...any) string {
 	return term.Safe(fmt.Sprintf(format, args...)) + "\n"
+}
+
+// versionFor reads the version of ref that is stored for model. If model is "",
+// it is the one stored for the preferred model, or else for the name's only one.
+func (a *app) versionFor(ctx context.Context, ref, model, preferred string) (catalog.Version, error) {
+	v, err := a.getVersion(ctx, ref, cmp.Or(model, preferred))
+	if model == "" && errors.Is(err, catalog.ErrNotFound) {
+		if _, noLine := a.getVersion(ctx, refName(ref), preferred); noLine != nil {
+			return a.getVersion(ctx, ref, "")
+		}
+	}
+	return v, err
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"math"
 
 	"github.com/dustin/go-humanize"
+	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/runlog"
 )
 
@@ -36,4 +39,16 @@ func (a *app) cacheLimit() (int64, error) {
 		return 0, usagef("PROMPTTUNE_CACHE_SIZE is %q; give a size such as 500MB", text)
 	}
 	return int64(min(limit, math.MaxInt64/2)), nil
+}
+
+// seenRows returns the rows that any of the names has learned or validated on, without creating a run log.
+func (a *app) seenRows(ctx context.Context, names ...string) ([]dataset.Row, error) {
+	log, err := runlog.OpenReadOnly(ctx, a.runLogPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	return log.Seen(ctx, names...)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/scorerspec"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/spf13/cobra"
@@ -81,4 +82,12 @@ func (f *scorerFlags) complete(references bool) (specs []scorerspec.Spec, err er
 
 func hasScorer(specs []scorerspec.Spec, name string) bool {
 	return slices.ContainsFunc(specs, func(s scorerspec.Spec) bool { return s.Name == name })
+}
+
+// suits refuses a scorer that would be ignored.
+func (f scorerFlags) suits(set *dataset.Set) error {
+	if f.given() && set.Task != dataset.Judged {
+		return usagef("--scorer, --criteria and the judge's flags rate free text, but the task is %s: leave them out", set.Task)
+	}
+	return nil
 }

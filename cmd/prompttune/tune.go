@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -171,44 +170,4 @@ func (a *app) splitForTuning(ctx context.Context, set *dataset.Set, o tuneOption
 		a.describeData(a.stderr, d)
 	}
 	return d.split, err
-}
-
-// seenRows returns the rows that any of the names has learned or validated on, without creating a run log.
-func (a *app) seenRows(ctx context.Context, names ...string) ([]dataset.Row, error) {
-	log, err := runlog.OpenReadOnly(ctx, a.runLogPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer log.Close()
-	return log.Seen(ctx, names...)
-}
-
-// versionFor reads the version of ref that is stored for model. If model is "",
-// it is the one stored for the preferred model, or else for the name's only one.
-func (a *app) versionFor(ctx context.Context, ref, model, preferred string) (catalog.Version, error) {
-	v, err := a.getVersion(ctx, ref, cmp.Or(model, preferred))
-	if model == "" && errors.Is(err, catalog.ErrNotFound) {
-		if _, noLine := a.getVersion(ctx, refName(ref), preferred); noLine != nil {
-			return a.getVersion(ctx, ref, "")
-		}
-	}
-	return v, err
-}
-
-// forVersion is forPrompt, and also knows a version that was tuned to write free text.
-func (f dataFlags) forVersion(v catalog.Version) dataFlags {
-	if f = f.forPrompt(v.Prompt); f.Like.Task == "" && v.Task == dataset.Judged {
-		f.Like.Task, f.Like.Inputs = v.Task, v.Prompt.InputNames()
-	}
-	return f
-}
-
-// suits refuses a scorer that would be ignored.
-func (f scorerFlags) suits(set *dataset.Set) error {
-	if f.given() && set.Task != dataset.Judged {
-		return usagef("--scorer, --criteria and the judge's flags rate free text, but the task is %s: leave them out", set.Task)
-	}
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/runlog"
 	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/tuning"
@@ -185,11 +186,7 @@ func (p *Printer) saved(t runlog.Tuning) {
 	best := t.Result.Prompt
 	p.heading("Saved as %s for %s", ref(t.Name, t.Summary.Version), t.Model)
 	p.quote(best.Text)
-	examples := len(best.Examples)
-	if best.Retrieval != nil {
-		examples += len(best.Retrieval.Pool)
-	}
-	if examples > 0 {
+	if examples := (catalog.Version{Prompt: best}).Examples(); examples > 0 {
 		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", say.Count(examples, "row"))
 	}
 	if _, _, calibrated := best.FittedOn(); calibrated {
