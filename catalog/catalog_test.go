@@ -117,8 +117,12 @@ func TestGet(t *testing.T) {
 	}
 
 	add(t, cat, catalog.Version{Name: "tickets", Model: "/models/Qwen-Q8_0.gguf", Prompt: prompt.Prompt{Text: "other"}})
-	_, err := cat.Get(ctx, "tickets@production", "")
-	wantError(t, err, catalog.ErrAmbiguous, "/models/Qwen-Q8_0.gguf, "+model)
+	equal(t, must(cat.Get(ctx, "tickets@production", "")).Model, model)
+	must(cat.Tag(ctx, "tickets", "/models/Qwen-Q8_0.gguf", "production"))
+	for _, ref := range []string{"tickets", "tickets@1", "tickets@production"} {
+		_, err := cat.Get(ctx, ref, "")
+		wantError(t, err, catalog.ErrAmbiguous, "/models/Qwen-Q8_0.gguf, "+model)
+	}
 	equal(t, must(cat.Get(ctx, "tickets", "/models/Qwen-Q8_0.gguf")).Number, 1)
 }
 

@@ -69,6 +69,16 @@ func modelList(lines []line) string {
 // locate returns the line and number that a ref points to, or says why there is none.
 func locate(ctx context.Context, tx *sql.Tx, r refs.Ref, model string) (line, int, error) {
 	l, err := findLine(ctx, tx, r.Name, model)
+	if errors.Is(err, ErrAmbiguous) && r.Tag != "" { // so that trying a second model does not break who loads the tag
+		holders, listErr := sqlitedb.Column[string](ctx, tx,
+			`SELECT model FROM prompts p JOIN tags t ON t.prompt_id = p.id WHERE p.name = ? AND t.tag = ?`, r.Name, r.Tag)
+		if listErr != nil {
+			return l, 0, listErr
+		}
+		if len(holders) == 1 {
+			l, err = findLine(ctx, tx, r.Name, holders[0])
+		}
+	}
 	if err != nil {
 		return l, 0, err
 	}

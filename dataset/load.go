@@ -39,7 +39,7 @@ func Read(r io.Reader, name string, opts Options) (*Set, error) {
 	table, err := sheet.Read(section, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
-		Labels: slices.Concat(opts.Like.Labels, opts.Classes),
+		Labels: req.Labels,
 	})
 	if err != nil {
 		return nil, err

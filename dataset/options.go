@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/prompttune/prompttune/internal/columns"
 	"github.com/prompttune/prompttune/internal/sheet"
@@ -50,6 +51,7 @@ type Options struct {
 	Template string `json:"-"`
 	// Like is the shape of the prompt or the training set that the rows are for.
 	// They take its task, its inputs, its fields and its spelling of labels.
+	// With no task, its labels only help to find the column that holds them.
 	Like Shape `json:"-"`
 	// ContextSize is the number of tokens beyond which a row earns a warning. The default is 4096.
 	ContextSize int `json:"-"`
@@ -94,8 +96,12 @@ func (o Options) resolve() (Options, columns.Request, error) {
 			return o, columns.Request{}, sheet.Errorf("--classes and --positive are for labels, and the task is %s: leave them out", cmp.Or(o.Task, Extraction))
 		}
 	}
+	labels := slices.Concat(o.Like.Labels, o.Classes)
+	if o.Like.Task == "" {
+		o.Like.Labels = nil
+	}
 	return o, columns.Request{
 		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
-		Inputs: o.Like.Inputs, Template: o.Template, Kind: kind,
+		Inputs: o.Like.Inputs, Labels: labels, Template: o.Template, Kind: kind,
 	}, nil
 }

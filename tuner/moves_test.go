@@ -228,7 +228,7 @@ func TestTuningAgainFromATunedPrompt(t *testing.T) {
 
 	model := biased(2)
 	again, err := tuner.Tune(t.Context(), task, model, first.Prompt, dataset.Split{Learn: split.Validation, Validation: split.Learn, Test: split.Test}, settings)
-	if err != nil || again.Steps[0].Rows != 50-len(first.Prompt.Examples) || again.Baseline.Score != first.Best.Score {
+	if err != nil || again.Steps[0].Rows != 50 || again.Baseline.Score != first.Best.Score {
 		t.Errorf("err %v; baseline on %d rows, test %.2f after %.2f", err, again.Steps[0].Rows, again.Baseline.Score, first.Best.Score)
 	}
 	assertNoRowIsItsOwnExample(t, model)
@@ -250,5 +250,23 @@ func TestACalibratedSearchGivesEachOtherMoveOneTurn(t *testing.T) {
 	result := tune(t, tuner.Multiclass(colours), biased(2), thirds(colourRows(300)), tuner.Settings{Seed: 1})
 	if got := history(result); got != "baseline+ calibrate+ examples- describe- rewrite- refit+" {
 		t.Errorf("the steps were %s", got)
+	}
+}
+
+func TestExamplesFollowCorrectedRows(t *testing.T) {
+	split := thirds(colourRows(90))
+	example := func(row dataset.Row, answer string) prompt.Example {
+		return prompt.Example{Input: row.Input, Answer: answer}
+	}
+	start := prompt.Prompt{Text: "Name the colour.", Examples: []prompt.Example{
+		example(split.Learn[0], "blue"), example(split.Learn[1], "green"), example(split.Validation[2], "red"), example(row(0, "gone", ""), "red"),
+	}}
+	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), start, split, tuner.Settings{MaxIterations: 2})
+	var answers []string
+	for _, e := range result.Prompt.Examples {
+		answers = append(answers, e.Answer)
+	}
+	if err != nil || history(result) != "baseline+ correct+" || !slices.Equal(answers, []string{"red", "green", "blue", "red"}) {
+		t.Errorf("err %v; %s left the answers %q", err, history(result), answers)
 	}
 }

@@ -33,7 +33,7 @@ func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt)
 		last, cheaper := n == len(s.deciding), clearlyCheaper(outcomes, rival)
 		// A prompt of several requests is judged on several answers a row, so it gets far sooner.
 		far := 2*n >= len(s.deciding) || n*outcomes[0].Cost.Requests >= len(s.deciding)
-		if !last && !hopeless(pair, far, cheaper) {
+		if !last && !hopeless(pair, far && !cheaper && move != moveCorrect) {
 			continue
 		}
 		step = Step{Prompt: fitted, Measure: s.objective.measure(outcomes), Gain: pair.gain}
@@ -41,7 +41,7 @@ func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt)
 			step.Reason = fmt.Sprintf("dropped after %d of %d rows", n, len(s.deciding))
 			break
 		}
-		step.Kept, step.Reason = s.accept(pair, candidate, cheaper)
+		step.Kept, step.Reason = s.accept(move, pair, candidate, cheaper)
 	}
 	return step, step.usable()
 }
@@ -75,16 +75,16 @@ func (s *search) bestOn(ctx context.Context, n int) ([]Outcome, error) {
 }
 
 // hopeless reports whether a candidate is unlikely to be kept: it is clearly
-// behind, or it has come far and has nothing to show.
-func hopeless(pair pairing, far, cheaper bool) bool {
-	if far && !cheaper {
+// behind, or it needs a lead by now and has none.
+func hopeless(pair pairing, needsLead bool) bool {
+	if needsLead {
 		return pair.gain < stats.Tiny
 	}
 	return pair.gain < -pair.se-stats.Tiny
 }
 
 // accept decides on a candidate that has been scored on all the deciding rows.
-func (s *search) accept(pair pairing, candidate prompt.Prompt, cheaper bool) (kept bool, reason string) {
+func (s *search) accept(move string, pair pairing, candidate prompt.Prompt, cheaper bool) (kept bool, reason string) {
 	bar := pair.se
 	switch {
 	case !s.heldOut:
@@ -97,6 +97,8 @@ func (s *search) accept(pair pairing, candidate prompt.Prompt, cheaper bool) (ke
 		return true, fmt.Sprintf("gained more than the noise (±%.3f)", pair.se)
 	case pair.gain > bar+stats.Tiny:
 		return true, "scored higher"
+	case move == moveCorrect && pair.gain >= -pair.se-stats.Tiny:
+		return true, "no worse"
 	case pair.gain > -stats.Tiny && cheaper && !s.settings.Classic:
 		return true, "as good, with fewer tokens"
 	case pair.gain > pair.se+stats.Tiny:

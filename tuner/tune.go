@@ -203,7 +203,7 @@ func (s *search) state() *State {
 }
 
 func (s *search) moves(state *State) []Move {
-	moves := slices.Concat(feedbackMove(state), s.task.Mutate(state))
+	moves := slices.Concat(correctMove(state), feedbackMove(state), s.task.Mutate(state))
 	for i := 0; s.settings.Classic && i < len(moves); i++ {
 		moves[i].Turns = s.lastStep // the classic loop goes on to the limit
 	}

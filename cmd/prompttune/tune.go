@@ -71,7 +71,7 @@ func (a *app) takeStart(ctx context.Context, o *tuneOptions) (err error) {
 		*start, o.fromVersion, o.Plan.From, o.Model = v.Prompt, v, v.ID(), cmp.Or(o.Model, v.Model)
 		o.data = o.data.forVersion(v)
 		if len(v.Prompt.Labels) > 0 { // labels may have been added or dropped since
-			o.data.Like.Labels, o.data.Like.Task = nil, ""
+			o.data.Like.Task = ""
 		}
 	default:
 		start.Text = o.text
@@ -108,8 +108,12 @@ func (a *app) tuneSet(ctx context.Context, set *dataset.Set, o tuneOptions) erro
 		describeLine(a.stderr, "Scorer", plan.Scorer)
 	}
 	a.remarkOnStart(ctx, o)
-	if tuning.CalibrationFit(plan.Start, info) != tuning.Fits {
-		a.warnf("%s is calibrated to other weights than %s has now, so the search starts from it without its calibration", plan.From.Ref(), o.Model)
+	if fit := tuning.CalibrationFit(plan.Start, info); fit != tuning.Fits {
+		fittedOn, _, _ := plan.Start.FittedOn()
+		if fit == tuning.ModelChanged {
+			fittedOn = "other weights than " + o.Model + " has now"
+		}
+		a.warnf("%s is calibrated to %s, so the search starts from it without its calibration", plan.From.Ref(), fittedOn)
 		plan.Start = plan.Start.Uncalibrated()
 	}
 	plan.Settings.Metric = cmp.Or(plan.Settings.Metric, tuner.DefaultMetric(plan.Task.Tuner(nil), tuning.Searched(split)))

@@ -119,6 +119,7 @@ func (c *chooser) answersByValue() error {
 	empty := filter(c.all, func(col column) bool {
 		return len(col.values) == 0 && slices.Contains(slices.Concat(labelNames, answerNames), col.name)
 	})
+	labelled := filter(rest, func(col column) bool { return col.holds(c.req.Labels) })
 	marks := c.oneHot(rest)
 	switch want := c.req.Kind; {
 	case len(marks) > 0 && (want == Labels || want == Unknown && len(drawn) == 0):
@@ -127,6 +128,8 @@ func (c *chooser) answersByValue() error {
 		c.answerIn(empty[0], Labels) // the labelled rows may come later
 	case len(empty) > 0 && want != Texts:
 		return sheet.Errorf("column %s of %s is empty: fill in the answers, or name another column with %s", c.titles(empty[:1]), c.table.Name, labelFlag)
+	case len(labelled) == 1 && (want == Labels || want == Unknown):
+		c.answerIn(labelled[0], Labels)
 	case len(objects) == 1 && (len(rest) == 1 || want == Objects):
 		c.answerIn(objects[0], Unknown)
 	case len(c.req.Fields) > 0:
@@ -148,6 +151,10 @@ func (c *chooser) answersByValue() error {
 		c.answerIn(vague[0], Labels)
 	case len(categories) == 1:
 		c.answerIn(categories[0], Labels)
+	case len(categories) > 1:
+		fewest := slices.MinFunc(categories, func(a, b column) int { return a.distinct - b.distinct })
+		return sheet.Errorf("cannot tell which column of %s holds the answers, since %s each look like labels: name it, as in %s %s, or several with --fields",
+			c.table.Name, c.titles(categories), labelFlag, c.titles([]column{fewest}))
 	default:
 		return sheet.Errorf("cannot tell which column of %s holds the answers: name it with %s or --reference-column, or several with --fields (the columns are %s)",
 			c.table.Name, labelFlag, c.titles(c.all))

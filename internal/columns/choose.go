@@ -29,6 +29,8 @@ type Request struct {
 	Fields           []string
 	// Inputs are the names that the inputs must have, if a prompt exists already.
 	Inputs []string
+	// Labels are those that the answers are expected to be, mostly.
+	Labels []string
 	// Template is a prompt's text, whose placeholders may name columns.
 	Template string
 	// Kind is what the answers must be. Objects allows Fields too.

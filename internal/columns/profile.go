@@ -57,6 +57,17 @@ func (c column) categorical() bool {
 	return n > 0 && c.length <= 60 && (2*c.distinct <= n || n < 20 && c.distinct < n && c.length <= 24)
 }
 
+// holds reports whether most of the values are among labels, in any case.
+func (c column) holds(labels []string) bool {
+	found := 0
+	for _, v := range c.values {
+		if slices.ContainsFunc(labels, func(label string) bool { return strings.EqualFold(label, v) }) {
+			found++
+		}
+	}
+	return c.mostly(found)
+}
+
 func (c column) text() bool { return c.mostly(c.prose) && !c.categorical() }
 
 // bookkeeping reports whether the column is empty, or numbers or dates the rows.

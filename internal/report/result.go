@@ -186,11 +186,23 @@ func (p *Printer) saved(t runlog.Tuning) {
 	best := t.Result.Prompt
 	p.heading("Saved as %s for %s", ref(t.Name, t.Summary.Version), t.Model)
 	p.quote(best.Text)
+	for _, label := range best.Labels {
+		p.quoteDescription(label.Name, label.Description)
+	}
+	for _, field := range best.Fields {
+		p.quoteDescription(field.Name, field.Description)
+	}
 	if examples := (catalog.Version{Prompt: best}).Examples(); examples > 0 {
 		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", say.Count(examples, "row"))
 	}
 	if _, _, calibrated := best.FittedOn(); calibrated {
 		p.say(indent, plain, "It is calibrated to this model, so its text alone will not score the same.")
+	}
+}
+
+func (p *Printer) quoteDescription(name, description string) {
+	if description != "" {
+		p.quote(name + ": " + description)
 	}
 }
 

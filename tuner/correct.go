@@ -1,0 +1,39 @@
+package tuner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/say"
+	"github.com/prompttune/prompttune/internal/value"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// moveCorrect names the move whose candidate need not gain to be kept.
+const moveCorrect = "correct"
+
+// correctMove is for a starting prompt whose examples were taken from rows that
+// have been corrected since. It gives them the answers that the rows have now.
+func correctMove(s *State) []Move {
+	if s.Settings.Classic || len(s.Steps) > 1 {
+		return nil
+	}
+	p, corrected := s.Best, 0
+	p.Examples = slices.Clone(p.Examples)
+	rows := answered(p, s.Learn)
+	for i, old := range p.Examples {
+		now := examplesOf(p, slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool { return inputKey(row.Input) != inputKey(old.Input) }))
+		if len(now) > 0 && !slices.ContainsFunc(now, func(e prompt.Example) bool { return value.JSON(e) == value.JSON(old) }) {
+			p.Examples[i] = now[0]
+			corrected++
+		}
+	}
+	if corrected == 0 {
+		return nil
+	}
+	return []Move{{Name: moveCorrect, Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
+		s.change = "the data's answers for " + say.Count(corrected, "example")
+		return p, nil
+	}}}
+}
