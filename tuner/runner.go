@@ -137,8 +137,10 @@ func (r *Runner) send(ctx context.Context, role string, model llm.Model, req llm
 		return llm.Reply{}, c.err
 	}
 	r.budget.charge(role, c.reply)
-	r.progress.Done++
-	r.progress.Total, r.progress.Usage = max(r.progress.Total, r.progress.Done), r.budget.usage()
+	if r.progress.Done++; r.progress.Done > r.progress.Total {
+		r.progress.Total = 0
+	}
+	r.progress.Usage = r.budget.usage()
 	if r.onProgress != nil {
 		r.onProgress(r.progress)
 	}

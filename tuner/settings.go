@@ -75,7 +75,7 @@ var (
 type Progress struct {
 	// Stage is the name of the move being tried, "baseline" or "test".
 	Stage string
-	// Done and Total count the sweep's requests.
+	// Done and Total count the sweep's requests. Total is zero where it is not known.
 	Done, Total int
 	// Usage is the run's so far.
 	Usage Usage

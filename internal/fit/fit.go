@@ -37,9 +37,17 @@ type Problem struct {
 
 const innerFolds = 4
 
-// strengths are the penalties among which cross-validation chooses, the simplest
-// model first. At infinity a class has only a bias and its own token.
-var strengths = []float64{math.Inf(1), 12, 1.5}
+// A layer is one way to fit the tokens.
+type layer struct {
+	// strength is the penalty on a class's weights. At infinity it has none, only a bias.
+	strength float64
+	// ownToken starts each class from the token that stands for it. That makes up
+	// for few rows a class, and holds a fit back where there are more.
+	ownToken bool
+}
+
+// layers are those among which cross-validation chooses, the simplest first.
+var layers = []layer{{math.Inf(1), true}, {12, true}, {3, false}}
 
 // fewRows is the number of rows below which only the simplest model is fitted.
 const fewRows = 24
@@ -55,8 +63,6 @@ func Calibration(p Problem) prompt.Calibration {
 	}
 	folds := Folds(classes, groups, innerFolds)
 
-	ownTokens := ownTokens(p.Classes, p.Samples)
-	tokenPoints := tokenPoints(k, p.Samples, ownTokens)
 	var wordModel model
 	wordLogits := make([][]float64, len(p.Samples))
 	if p.Blend {
@@ -65,24 +71,13 @@ func Calibration(p Problem) prompt.Calibration {
 		wordModel, wordLogits = r.fit(slices.Concat(points, extra)), r.outOfFold(points, folds, extra)
 	}
 
-	var best stack
-	var layer regression
-	for i, strength := range strengths {
-		if i > 0 && len(p.Samples) < fewRows {
-			break
-		}
-		r := regression{classes: k, strength: strength, minRows: 2, prior: []float64{1}}
-		if s := fitStack(k, p.Samples, r.outOfFold(tokenPoints, folds, nil), wordLogits); i == 0 || s.loss < best.loss {
-			best, layer = s, r
-		}
-	}
-	tokenModel := layer.fit(tokenPoints)
+	tokenModel, own, best := fitTokens(p, folds, wordLogits)
 
 	c := prompt.Calibration{Classes: make([]prompt.Class, k), Retrieved: round(best.shared[2] * retrievedScale)}
 	shifts := bestShifts(k, classes, best.logits, p.Objective)
 	for i, name := range p.Classes {
 		tokens := tokenModel.weights(i, best.shared[0])
-		if token, ok := ownTokens[i]; ok {
+		if token, ok := own[i]; ok {
 			tokens[token] = round(tokens[token] + best.shared[0]*tokenModel.shared[0])
 		}
 		c.Classes[i] = prompt.Class{Name: name, Shift: round(shifts[i]), Tokens: tokens}
@@ -94,6 +89,27 @@ func Calibration(p Problem) prompt.Calibration {
 		c.Classes[i].Bias = round(bias)
 	}
 	return c
+}
+
+// fitTokens fits the layer whose stack does best out of fold. It returns that
+// stack too, and the classes' own tokens if the layer uses them.
+func fitTokens(p Problem, folds []int, wordLogits [][]float64) (m model, own map[int]string, best stack) {
+	k := len(p.Classes)
+	var chosen regression
+	for i, l := range layers {
+		if i > 0 && len(p.Samples) < fewRows {
+			break
+		}
+		var tokens map[int]string
+		if l.ownToken {
+			tokens = ownTokens(p.Classes, p.Samples)
+		}
+		r := regression{classes: k, strength: l.strength, minRows: 2, prior: []float64{1}}
+		if s := fitStack(k, p.Samples, r.outOfFold(tokenPoints(k, p.Samples, tokens), folds, nil), wordLogits); i == 0 || s.loss < best.loss {
+			chosen, own, best = r, tokens, s
+		}
+	}
+	return chosen.fit(tokenPoints(k, p.Samples, own)), own, best
 }
 
 // WordsAlone fits the words of known rows with no model, and returns the class that it gives each query.

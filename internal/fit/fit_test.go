@@ -2,6 +2,7 @@ package fit_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -39,6 +40,25 @@ func TestDegenerateProblemsGiveFiniteWeights(t *testing.T) {
 		c := fit.Calibration(fit.Problem{Classes: []string{"no", "yes"}, Samples: list, Blend: true, Objective: func([]int) float64 { return 0 }})
 		if _, err := json.Marshal(c); err != nil || len(c.Classes) != 2 {
 			t.Errorf("%d samples: %+v, %v", len(list), c, err)
+		}
+	}
+}
+
+func TestAQuietTokenOutweighsNoisyOwnTokens(t *testing.T) {
+	// The labels' own tokens are loud noise, and a quiet third token tells the classes apart.
+	random := rand.New(rand.NewPCG(1, 2))
+	list := make([]fit.Sample, 80)
+	for i := range list {
+		tokens := []features.Feature{{Name: "hint", Value: float64(2*(i%2)) + random.Float64()}, {Name: "no", Value: 9 * random.Float64()}, {Name: "yes", Value: 9 * random.Float64()}}
+		list[i] = fit.Sample{Class: i % 2, Group: i, Tokens: tokens}
+	}
+	c := fit.Calibration(fit.Problem{Classes: []string{"No", "Yes"}, Samples: list})
+	for _, s := range list {
+		logit := func(class int) float64 {
+			return c.Classes[class].Bias + features.Dot(s.Tokens, c.Classes[class].Tokens)
+		}
+		if logit(s.Class) <= logit(1-s.Class) {
+			t.Fatalf("%+v is misread by %+v", s, c)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type regression struct {
 	classes int
 	// strength multiplies the penalty on the own features. Infinity leaves them out.
 	strength float64
+	// biasStrength multiplies the penalty on the biases.
+	biasStrength float64
 	// minRows is how many rows must have an own feature for it to count.
 	minRows int
 	// prior holds the values towards which the shared weights are drawn.
@@ -36,8 +38,8 @@ type model struct {
 	own          map[string][]float64 // by feature, a weight per class
 }
 
-// biasStrength is a light penalty that keeps the bias of a class with no rows finite.
-const biasStrength = 0.1
+// leastBiasStrength is a light penalty that keeps the bias of a class with no rows finite.
+const leastBiasStrength = 0.1
 
 func (r regression) fit(points []point) model {
 	index, scales := r.vocabulary(points)
@@ -59,7 +61,7 @@ func (r regression) fit(points []point) model {
 	z, gradient := make([]float64, k), make([]float64, len(start))
 	loss := func(x []float64) float64 {
 		floats.SubTo(gradient, x, start)
-		floats.Scale(biasStrength, gradient[:k])
+		floats.Scale(max(leastBiasStrength, r.biasStrength), gradient[:k])
 		if len(index) > 0 {
 			floats.Scale(r.strength, gradient[head:])
 		}

@@ -17,6 +17,10 @@ type stack struct {
 // retrievedScale brings a share into the range of a logit.
 const retrievedScale = 4
 
+// stackBiasStrength holds the stack's biases near zero. What it weighs has biases
+// already, so most of what it would add to them is noise.
+const stackBiasStrength = 5
+
 func fitStack(classes int, samples []Sample, tokens, words [][]float64) stack {
 	points := make([]point, len(samples))
 	for i, s := range samples {
@@ -27,7 +31,7 @@ func fitStack(classes int, samples []Sample, tokens, words [][]float64) stack {
 		}
 		points[i] = point{class: s.Class, shared: shared}
 	}
-	r := regression{classes: classes, strength: math.Inf(1), prior: []float64{1, 1, 0}}
+	r := regression{classes: classes, strength: math.Inf(1), biasStrength: stackBiasStrength, prior: []float64{1, 1, 0}}
 	s := stack{model: r.fit(points), logits: make([][]float64, len(points))}
 	for i, weight := range s.shared {
 		if weight >= 0 {

@@ -61,6 +61,9 @@ func (m *Meter) Clear() { m.p.w.draw("") }
 
 func (m *Meter) line(bar string) string {
 	const enoughToTell = 3
+	if m.last.Total == 0 {
+		return m.last.Stage + ": " + say.Count(m.last.Done, "request")
+	}
 	line := fmt.Sprintf("%s %s %s of %s", m.last.Stage, bar, say.Number(m.last.Done), say.Number(m.last.Total))
 	if m.calls >= enoughToTell {
 		left := m.spent / time.Duration(m.calls) * time.Duration(m.last.Total-m.last.Done)

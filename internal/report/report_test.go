@@ -93,6 +93,14 @@ func TestMeterEstimatesFromPaidCalls(t *testing.T) {
 	}
 }
 
+func TestMeterGivesNoEstimateWithoutATotal(t *testing.T) {
+	p, out := onTerminal()
+	p.Meter().Progress(tuner.Progress{Stage: "describe", Done: 1})
+	if !strings.HasSuffix(out.String(), "describe: 1 request") {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func TestRemarkErasesTheMeter(t *testing.T) {
 	p, out := onTerminal()
 	p.Meter().Progress(tuner.Progress{Stage: "test", Done: 1, Total: 2})

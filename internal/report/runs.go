@@ -31,6 +31,8 @@ func started(t time.Time) string { return t.Local().Format("Jan 02 15:04") }
 // standing says in a few words where a run has got to.
 func standing(run runlog.Run) string {
 	switch s := run.Summary; {
+	case run.State == runlog.Running && run.Progress.Stage != "" && run.Progress.Total == 0:
+		return run.Progress.Stage
 	case run.State == runlog.Running && run.Progress.Stage != "":
 		return fmt.Sprintf("%s, %d of %d", run.Progress.Stage, run.Progress.Done, run.Progress.Total)
 	case run.State == runlog.Failed:
