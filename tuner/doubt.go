@@ -17,7 +17,7 @@ import (
 // them, and leaves a note if the references do not come out ahead. A test before
 // the search cannot show this: it does not know what the model will write.
 func (s *search) doubtJudge(ctx context.Context) error {
-	const enough, unlike = 4, 0.5
+	const enough, unlike = 4, 0.75
 	task, ok := s.task.(judgedTask)
 	likeness := func(o Outcome) float64 { return words.Overlap(o.Answer.Text, o.Row.Want[dataset.Answer]) }
 	strays := slices.DeleteFunc(slices.Clone(s.best.Outcomes), func(o Outcome) bool {
