@@ -14,10 +14,10 @@ import (
 
 // doubtJudge looks at what a judge has rewarded. It has the judge rate the
 // references of the few rows where the best prompt's replies are least like
-// them, and leaves a note if the references do not come out ahead. A test before
-// the search cannot show this: it does not know what the model will write.
+// them, and leaves a note if the references do not come out clearly ahead. A test
+// before the search cannot show this: it does not know what the model will write.
 func (s *search) doubtJudge(ctx context.Context) error {
-	const enough, unlike = 4, 0.75
+	const enough, unlike, clearly = 4, 0.75, 0.05
 	task, ok := s.task.(judgedTask)
 	likeness := func(o Outcome) float64 { return words.Overlap(o.Answer.Text, o.Row.Want[dataset.Answer]) }
 	strays := slices.DeleteFunc(slices.Clone(s.best.Outcomes), func(o Outcome) bool {
@@ -37,12 +37,12 @@ func (s *search) doubtJudge(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if !reference.Unscored && reference.Score <= stray.Score {
+		if !reference.Unscored && reference.Score < stray.Score+clearly {
 			lines = append(lines, stray.Row.Line)
 		}
 	}
 	if 2*len(lines) >= enough {
-		s.notes = append(s.notes, fmt.Sprintf("Of the %d replies that are least like their references, the judge rates %d at least as high as the reference itself (%s). "+
+		s.notes = append(s.notes, fmt.Sprintf("Of the %d replies that are least like their references, the judge rates %d about as high as the reference itself, or higher (%s). "+
 			"Unless such replies are fine, it rewards the wrong thing: use a larger judge, or add a scorer that compares with the reference.", enough, len(lines), lineList(lines)))
 	}
 	return nil

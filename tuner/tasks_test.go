@@ -118,7 +118,7 @@ func TestAJudgeThatPrefersStrayRepliesIsDoubted(t *testing.T) {
 		}
 		result := tune(t, tuner.Judged(rater, 0.7), inTurn("Sorry"), thirds(colourRows(60)), tuner.Settings{MaxIterations: 1})
 		notes := strings.Join(result.Notes, " ")
-		if doubted := strings.Contains(notes, "rates 4 at least as high as the reference itself (line 22, line 23, line 24, line 25)"); doubted != likesStrays {
+		if doubted := strings.Contains(notes, "rates 4 about as high as the reference itself, or higher (line 22, line 23, line 24, line 25)"); doubted != likesStrays {
 			t.Errorf("a judge that likes strays (%v) got the notes %q", likesStrays, notes)
 		}
 	}
