@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/say"
 	"github.com/prompttune/prompttune/internal/value"
 	"github.com/prompttune/prompttune/prompt"
@@ -21,9 +20,13 @@ func correctMove(s *State) []Move {
 	}
 	p, corrected := s.Best, 0
 	p.Examples = slices.Clone(p.Examples)
-	rows := answered(p, s.Learn)
+	byInput := map[string][]prompt.Example{}
+	for _, e := range examplesOf(p, answered(p, s.Learn)) {
+		key := inputKey(e.Input)
+		byInput[key] = append(byInput[key], e)
+	}
 	for i, old := range p.Examples {
-		now := examplesOf(p, slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool { return inputKey(row.Input) != inputKey(old.Input) }))
+		now := byInput[inputKey(old.Input)]
 		if len(now) > 0 && !slices.ContainsFunc(now, func(e prompt.Example) bool { return value.JSON(e) == value.JSON(old) }) {
 			p.Examples[i] = now[0]
 			corrected++

@@ -19,11 +19,14 @@ import (
 func (s *search) doubtJudge(ctx context.Context) error {
 	const enough, unlike, clearly = 4, 0.75, 0.05
 	task, ok := s.task.(judgedTask)
+	if !ok || s.judging.calls == 0 {
+		return nil
+	}
 	likeness := func(o Outcome) float64 { return words.Overlap(o.Answer.Text, o.Row.Want[dataset.Answer]) }
 	strays := slices.DeleteFunc(slices.Clone(s.best.Outcomes), func(o Outcome) bool {
 		return o.Unscored || o.Answer.Problem != "" || o.Row.Want[dataset.Answer] == "" || likeness(o) >= unlike
 	})
-	if !ok || s.judging.calls == 0 || len(strays) < enough {
+	if len(strays) < enough {
 		return nil
 	}
 	slices.SortStableFunc(strays, func(a, b Outcome) int { return cmp.Compare(likeness(a), likeness(b)) })

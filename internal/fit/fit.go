@@ -94,7 +94,7 @@ func Calibration(p Problem) prompt.Calibration {
 // fitTokens fits the layer whose stack does best out of fold. It returns that
 // stack too, and the classes' own tokens if the layer uses them.
 func fitTokens(p Problem, folds []int, wordLogits [][]float64) (m model, own map[int]string, best stack) {
-	k := len(p.Classes)
+	k, found := len(p.Classes), ownTokens(p.Classes, p.Samples)
 	var chosen regression
 	for i, l := range layers {
 		if i > 0 && len(p.Samples) < fewRows {
@@ -102,7 +102,7 @@ func fitTokens(p Problem, folds []int, wordLogits [][]float64) (m model, own map
 		}
 		var tokens map[int]string
 		if l.ownToken {
-			tokens = ownTokens(p.Classes, p.Samples)
+			tokens = found
 		}
 		r := regression{classes: k, strength: l.strength, minRows: 2, prior: []float64{1}}
 		if s := fitStack(k, p.Samples, r.outOfFold(tokenPoints(k, p.Samples, tokens), folds, nil), wordLogits); i == 0 || s.loss < best.loss {
