@@ -9,9 +9,6 @@ import (
 	"github.com/prompttune/prompttune/prompt"
 )
 
-// moveCorrect names the move whose candidate need not gain to be kept.
-const moveCorrect = "correct"
-
 // correctMove is for a starting prompt whose examples were taken from rows that
 // have been corrected since. It gives them the answers that the rows have now.
 func correctMove(s *State) []Move {
@@ -35,7 +32,7 @@ func correctMove(s *State) []Move {
 	if corrected == 0 {
 		return nil
 	}
-	return []Move{{Name: moveCorrect, Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
+	return []Move{{Name: "correct", mends: true, Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
 		s.change = "the data's answers for " + say.Count(corrected, "example")
 		return p, nil
 	}}}

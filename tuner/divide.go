@@ -48,6 +48,9 @@ func (s *search) divide(split dataset.Split) {
 // tradeShown swaps each validation row that p shows as an example for a like
 // learn row that it does not, so that as many rows decide as the split meant.
 func tradeShown(p prompt.Prompt, split dataset.Split) dataset.Split {
+	if len(p.Examples) == 0 {
+		return split
+	}
 	learn, validation := slices.Clone(split.Learn), slices.Clone(split.Validation)
 	shown, groups, sizes := inputsOf(p.Examples), groupsOf(slices.Concat(learn, validation)), map[int]int{}
 	for _, group := range groups {

@@ -11,9 +11,9 @@ import (
 
 // race scores a candidate against the best on growing blocks of the deciding
 // rows. A block can drop the candidate, but only all the rows can keep it.
-func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt) (Step, error) {
+func (s *search) race(ctx context.Context, move Move, candidate prompt.Prompt) (Step, error) {
 	need := s.runner.unpaid(candidate, s.deciding).plus(s.judgingOf(len(s.deciding)))
-	s.runner.begin(move, need.calls)
+	s.runner.begin(move.Name, need.calls)
 	s.reserveFor(candidate)
 	if err := s.runner.budget.affords(need); err != nil {
 		return Step{}, err
@@ -33,7 +33,7 @@ func (s *search) race(ctx context.Context, move string, candidate prompt.Prompt)
 		last, cheaper := n == len(s.deciding), clearlyCheaper(outcomes, rival)
 		// A prompt of several requests is judged on several answers a row, so it gets far sooner.
 		far := 2*n >= len(s.deciding) || n*outcomes[0].Cost.Requests >= len(s.deciding)
-		if !last && !hopeless(pair, far && !cheaper && move != moveCorrect) {
+		if !last && !hopeless(pair, far && !cheaper && !move.mends) {
 			continue
 		}
 		step = Step{Prompt: fitted, Measure: s.objective.measure(outcomes), Gain: pair.gain}
@@ -84,7 +84,7 @@ func hopeless(pair pairing, needsLead bool) bool {
 }
 
 // accept decides on a candidate that has been scored on all the deciding rows.
-func (s *search) accept(move string, pair pairing, candidate prompt.Prompt, cheaper bool) (kept bool, reason string) {
+func (s *search) accept(move Move, pair pairing, candidate prompt.Prompt, cheaper bool) (kept bool, reason string) {
 	bar := pair.se
 	switch {
 	case !s.heldOut:
@@ -97,7 +97,7 @@ func (s *search) accept(move string, pair pairing, candidate prompt.Prompt, chea
 		return true, fmt.Sprintf("gained more than the noise (±%.3f)", pair.se)
 	case pair.gain > bar+stats.Tiny:
 		return true, "scored higher"
-	case move == moveCorrect && pair.gain >= -pair.se-stats.Tiny:
+	case move.mends && pair.gain >= -pair.se-stats.Tiny:
 		return true, "no worse"
 	case pair.gain > -stats.Tiny && cheaper && !s.settings.Classic:
 		return true, "as good, with fewer tokens"

@@ -34,6 +34,8 @@ type Move struct {
 	// Propose returns a candidate, or [ErrNoCandidate] to give up the turn unpaid.
 	// Any other error ends the run.
 	Propose func(context.Context, *State) (prompt.Prompt, error)
+
+	mends bool // its candidate need not gain to be kept
 }
 
 // ErrNoCandidate is for [Move.Propose] to return, perhaps wrapped with the

@@ -155,7 +155,7 @@ func (s *search) try(ctx context.Context, move Move, state *State) (Step, error)
 	var step Step
 	if err == nil {
 		s.tried[recipe(candidate)] = true
-		step, err = s.race(ctx, move.Name, candidate)
+		step, err = s.race(ctx, move, candidate)
 	}
 	if errors.Is(err, errNoLogprobs) && !s.noLogprobs { // no fault of the move's, so it keeps its turn
 		s.noLogprobs = true
