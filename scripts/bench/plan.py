@@ -30,13 +30,13 @@ class Plan:
 
 
 def our_calls(cells: Sequence[Cell], name: str, model: str) -> int:
-    """Returns the most tuning calls that a run of ours with a score target made on a set."""
+    """Returns the most tuning calls that a run of ours whose score is set against the peers' made on a set."""
     return max(
         (
             cell.outcome.tuning.calls
             for cell in cells
             if (cell.key.set, cell.key.model, cell.key.flags) == (name, model, "")
-            and cell.key.method in ("default", "blend", "plain")
+            and cell.key.method in ("default", "plain")
         ),
         default=0,
     )

@@ -105,7 +105,11 @@ def time_ratio(
 
 
 def timed_peers(board: Board, name: str, methods: Sequence[str]) -> list[Cell]:
-    return [cell for cell in board.peers(name) if cell.key.method in methods and cell.key.budget == PEER_CALLS]
+    """Returns GEPA's cells at its usual budget, and MIPROv2's at the least that it has had."""
+    budgets = {"gepa": PEER_CALLS, "mipro": min((c.key.budget for c in board.runs(name, "mipro")), default=0)}
+    return [
+        cell for cell in board.peers(name) if cell.key.method in methods and cell.key.budget == budgets[cell.key.method]
+    ]
 
 
 def time_to_pass(board: Board) -> Figure:
