@@ -15,7 +15,8 @@ import (
 // An Answer is what a prompt read from a model's replies.
 type Answer struct {
 	// Text is the reply without the model's thinking. A calibrated prompt gives
-	// the label, and one that asks per field gives the fields as JSON.
+	// the label, one that asks per field gives the fields as JSON, and one that
+	// cuts gives the rest of the input.
 	Text  string `json:"text"`
 	Label string `json:"label,omitempty"`
 	// Confidence is the probability that Label is right, or nil without a calibration.
@@ -53,6 +54,12 @@ func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
 		answer.Label, answer.Problem = p.parseLabel(answer.Text, reply.Finish == llm.Cut)
 	case len(p.Fields) > 0:
 		answer.Fields, answer.Problem = p.parseFields(answer.Text)
+	case p.cuts() && answer.Text != "":
+		rest, ok := p.Cut.apply(p.joined(values), answer.Text)
+		if ok && reply.Finish != llm.Cut {
+			return Answer{Text: rest}
+		}
+		answer.Problem = "the reply names no part of the input to cut"
 	case p.MinOverlap > 0 && (reply.Finish == llm.Cut || words.Overlap(answer.Text, p.joined(values)) < p.MinOverlap):
 		answer.Text = p.joined(values)
 	case reply.Finish == llm.Cut:

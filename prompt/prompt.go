@@ -47,6 +47,8 @@ type Prompt struct {
 	Retrieval *Retrieval `json:"retrieval,omitempty"`
 	// Calibration reads the label from the reply's token probabilities.
 	Calibration *Calibration `json:"calibration,omitempty"`
+	// Cut asks only for the words to take out of the input, where the answer is free text.
+	Cut *Cut `json:"cut,omitempty"`
 	// MinOverlap guards a job that edits its input: a free-text reply whose words
 	// overlap the input's by less (as F1) has strayed, and the input is the answer.
 	MinOverlap float64 `json:"min_overlap,omitempty"`

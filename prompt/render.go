@@ -47,6 +47,8 @@ func (p Prompt) Render(values Values) ([]llm.Request, error) {
 	switch {
 	case p.Calibration != nil:
 		req.MaxTokens, req.TopLogprobs = max(p.Calibration.Tokens, 1), features.TopLogprobs
+	case p.cuts():
+		req.Schema = p.Cut.schema(p.joined(values))
 	case p.Enforce:
 		req.Schema = p.schema(values, retrieved)
 	}
@@ -101,6 +103,8 @@ func (p Prompt) exampleTurn(i int, example Example) (question, answer string) {
 		return "", p.fieldsJSON(example.Fields)
 	case len(p.Labels) > 0 && p.Enforce && p.Calibration == nil:
 		return "", value.JSON(example.Answer)
+	case p.cuts():
+		return "", value.JSON(removed(p.joined(example.Input), example.Answer))
 	}
 	return "", example.Answer
 }

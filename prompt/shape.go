@@ -27,6 +27,8 @@ func (p Prompt) guide() string {
 	}
 	list, described := strings.Join(names, ", "), strings.Join(descriptions, "")
 	switch {
+	case p.cuts():
+		return "Do not write the new text: answer with the words to cut from the text."
 	case !p.Enforce || len(names) == 0:
 		return ""
 	case p.perField():

@@ -166,6 +166,10 @@ func stratum(p prompt.Prompt, row dataset.Row) string {
 // answered returns the rows that have an answer that p could show.
 func answered(p prompt.Prompt, rows []dataset.Row) []dataset.Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool {
+		if p.Cut != nil {
+			_, ok := editOf(row)
+			return !ok
+		}
 		return row.Want == nil || len(p.Fields) == 0 && row.Want[dataset.Answer] == ""
 	})
 }

@@ -17,7 +17,7 @@ import (
 // best prompt's own, so the move costs the model nothing.
 func guardMove(s *State) []Move {
 	rows := answered(s.Best, s.Learn)
-	if s.Settings.Plain || s.Best.MinOverlap > 0 || len(s.Best.InputNames()) > 1 || len(rows) < 16 {
+	if s.Settings.Plain || s.Best.MinOverlap > 0 || s.Best.Cut != nil || len(s.Best.InputNames()) > 1 || len(rows) < 16 {
 		return nil
 	}
 	overlaps := make([]float64, len(rows))

@@ -97,7 +97,7 @@ func (t judgedTask) Mutate(s *State) []Move {
 	if s.Settings.Classic {
 		return []Move{Rewrite()}
 	}
-	return slices.Concat(examplesMove(s), guardMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
+	return slices.Concat(cutMove(s), examplesMove(s), guardMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
 }
 
 func (t judgedTask) shape(p prompt.Prompt) prompt.Prompt {

@@ -270,3 +270,46 @@ func TestExamplesFollowCorrectedRows(t *testing.T) {
 		t.Errorf("err %v; %s left the answers %q", err, history(result), answers)
 	}
 }
+
+// pointing cannot write an edit, but picks the shortest run that it is allowed to cut.
+func pointing() *recorder {
+	return saying(func(req llm.Request) string {
+		allowed := enumOf(req)
+		if len(allowed) == 0 {
+			return "Sure thing."
+		}
+		return value.JSON(allowed[len(allowed)-1])
+	})
+}
+
+func TestCutLearnsWhichEdgeIsMarked(t *testing.T) {
+	for input, want := range map[string]prompt.Cut{
+		"bring box%d scratch to dock%d":           {Share: 0.21, Starts: []string{"scratch"}, Ends: []string{"scratch"}},
+		"bring box%d to dock%d regards name%[1]d": {Share: 0.34, Starts: []string{"regards"}},
+	} {
+		var rows []dataset.Row
+		for i := range 120 {
+			rows = append(rows, row(i+2, fmt.Sprintf(input, i, i), fmt.Sprintf("bring box%d to dock%d", i, i)))
+		}
+		model, task := pointing(), tuner.Judged(scorer.TokenF1(), 0.7)
+		result := tune(t, task, model, thirds(rows), tuner.Settings{})
+		if assertEqual(t, result.Prompt.Cut, &want); result.Best.Score != 1 {
+			t.Errorf("score %.2f: %s", result.Best.Score, history(result))
+		}
+		assertNoRowIsItsOwnExample(t, model)
+		plain, err := tuner.Tune(t.Context(), task, model, result.Prompt, thirds(rows), tuner.Settings{Plain: true})
+		if err != nil || plain.Prompt.Cut != nil {
+			t.Errorf("a plain prompt has the cut %+v, err %v", plain.Prompt.Cut, err)
+		}
+	}
+}
+
+func TestCutIsNotTriedWhereReferencesAddWords(t *testing.T) {
+	var rows []dataset.Row
+	for i := range 120 {
+		rows = append(rows, row(i+2, fmt.Sprintf("um bring box%d", i), fmt.Sprintf("please bring box%d", i)))
+	}
+	if got := history(tune(t, tuner.Judged(scorer.TokenF1(), 0.7), pointing(), thirds(rows), tuner.Settings{})); strings.Contains(got, "cut") {
+		t.Errorf("history: %s", got)
+	}
+}

@@ -33,6 +33,9 @@ func recipe(p prompt.Prompt) string {
 	if p.Retrieval != nil {
 		p.Retrieval = &prompt.Retrieval{Count: p.Retrieval.Count, Shortlist: p.Retrieval.Shortlist}
 	}
+	if p.Cut != nil {
+		p.Cut = &prompt.Cut{}
+	}
 	p.Fields = slices.Clone(p.Fields)
 	for i, field := range p.Fields {
 		p.Fields[i].Span, p.Fields[i].Never = min(field.Span, 1), nil

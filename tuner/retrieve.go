@@ -15,7 +15,7 @@ const manyLabels = 16
 // where a calibration over a few labels already draws on every row.
 func retrieveMove(s *State) []Move {
 	p := s.Best
-	if s.Settings.Plain || s.Settings.Shots < 0 || p.Retrieval != nil || p.PerField || len(answered(p, s.Learn)) < 16 ||
+	if s.Settings.Plain || s.Settings.Shots < 0 || p.Retrieval != nil || p.PerField || p.Cut != nil || len(answered(p, s.Learn)) < 16 ||
 		p.Calibration != nil && (len(p.Labels) <= manyLabels || blended(p)) {
 		return nil
 	}

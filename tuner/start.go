@@ -103,6 +103,9 @@ func shaped(t Task, p prompt.Prompt, rows []dataset.Row, classic bool) prompt.Pr
 		return p
 	}
 	p = b.shape(p)
+	if len(p.Labels)+len(p.Fields) > 0 {
+		p.Cut, p.MinOverlap = nil, 0
+	}
 	p.Enforce = !classic && len(p.Labels)+len(p.Fields) > 0
 	if strings.TrimSpace(p.Text) == "" {
 		p.Text = template.Escape(b.instruction(rows, classic), p.InputNames())
@@ -137,7 +140,7 @@ func (s *search) startingPrompt(start prompt.Prompt, rows []dataset.Row) prompt.
 	before := recipe(p)
 	if s.settings.Plain || s.settings.Classic {
 		p = p.Uncalibrated()
-		p.Retrieval, p.PerField, p.MinOverlap = nil, false, 0
+		p.Retrieval, p.PerField, p.Cut, p.MinOverlap = nil, false, nil, 0
 		for i := range p.Fields {
 			p.Fields[i].Span, p.Fields[i].Never = 0, nil
 		}

@@ -26,7 +26,7 @@ type trial struct {
 
 func (s *search) newTrial(p prompt.Prompt) *trial {
 	t := &trial{search: s, whole: s.drawOn(p, nil)}
-	if p.Retrieval == nil && !calibrated(p) && !slices.ContainsFunc(p.Fields, held) && (s.heldOut || len(p.Examples) == 0) {
+	if p.Retrieval == nil && p.Cut == nil && !calibrated(p) && !slices.ContainsFunc(p.Fields, held) && (s.heldOut || len(p.Examples) == 0) {
 		return t
 	}
 	for fold := range outerFolds {
@@ -35,8 +35,8 @@ func (s *search) newTrial(p prompt.Prompt) *trial {
 	return t
 }
 
-// drawOn returns p with its pool and its fields' values taken from the rows of
-// the search, and with no trace of the rows left out.
+// drawOn returns p with its pool, its fields' values and its cut's limits taken
+// from the rows of the search, and with no trace of the rows left out.
 func (s *search) drawOn(p prompt.Prompt, leftOut []dataset.Row) prompt.Prompt {
 	out := inputsOf(examplesOf(p, leftOut))
 	known := except(s.known(), out)
@@ -45,6 +45,9 @@ func (s *search) drawOn(p prompt.Prompt, leftOut []dataset.Row) prompt.Prompt {
 		retrieval := *p.Retrieval
 		retrieval.Pool = examplesOf(p, answered(p, notShown(p, known)))
 		p.Retrieval = &retrieval
+	}
+	if p.Cut != nil && len(withRuns(editsOf(known))) > 0 {
+		p.Cut = surveyCuts(known)
 	}
 	p.Fields = slices.Clone(p.Fields)
 	for i, field := range p.Fields {

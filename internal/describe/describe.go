@@ -45,6 +45,7 @@ func Parts(p prompt.Prompt) []Part {
 		add("shortlist", "only the labels of the examples retrieved", r.Shortlist)
 	}
 	add("calibration", calibration(p.Calibration), p.Calibration != nil)
+	add("cut", cut(p.Cut), p.Cut != nil)
 	add("fallback", fmt.Sprint("the input, if the reply's words overlap it by less than ", p.MinOverlap), p.MinOverlap != 0)
 	add("temperature", fmt.Sprint(p.Options.Temperature), p.Options.Temperature != 0)
 	add("reply tokens", strconv.Itoa(p.Options.ReplyTokens), p.Options.ReplyTokens != 0)
@@ -70,6 +71,23 @@ func field(f prompt.Field) string {
 		traits = append(traits, "never with "+strings.Join(f.Never, ", "))
 	}
 	return strings.Join(traits, "; ")
+}
+
+func cut(c *prompt.Cut) string {
+	if c == nil {
+		return ""
+	}
+	text := fmt.Sprintf("one run of at most %.0f%% of the input's words", 100*c.Share)
+	if c.Optional {
+		text += ", or none"
+	}
+	if len(c.Starts) > 0 {
+		text += "; starts with one of: " + strings.Join(c.Starts, ", ")
+	}
+	if len(c.Ends) > 0 {
+		text += "; ends with one of: " + strings.Join(c.Ends, ", ")
+	}
+	return text
 }
 
 // calibration ends with a short hash, which tells one fit from another.

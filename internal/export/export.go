@@ -44,6 +44,10 @@ func (e *Export) fixed(p prompt.Prompt) prompt.Prompt {
 		p.Retrieval = nil
 		p = e.uncalibrated(p) // it was fitted on replies to those examples
 	}
+	if p.Cut != nil {
+		e.drop("the request for the words to cut, in place of which one asks for the whole text")
+		p.Cut = nil
+	}
 	if slices.ContainsFunc(p.Fields, func(f prompt.Field) bool { return f.Span > 0 }) {
 		e.drop("the rule that holds values to the input's own words")
 		p.Fields = slices.Clone(p.Fields)

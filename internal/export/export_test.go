@@ -36,6 +36,7 @@ func TestWhatIsLostIsNamed(t *testing.T) {
 		"enforced":   {p: prompt.Prompt{Labels: labels, Enforce: true, Examples: examples("x")}, modelfile: "schema", text: "schema turns"},
 		"calibrated": {p: prompt.Prompt{Labels: labels, Calibration: calibration}, modelfile: "calibration", text: "calibration"},
 		"fallback":   {p: prompt.Prompt{MinOverlap: 0.5}, modelfile: "strays", text: "strays"},
+		"cut":        {p: prompt.Prompt{Cut: &prompt.Cut{Share: 0.5}}, request: "cut", modelfile: "cut", text: "cut"},
 		"retrieval": {
 			p:       prompt.Prompt{Labels: labels, Retrieval: retrieval, Calibration: calibration},
 			request: "retrieved calibration", modelfile: "retrieved calibration", text: "retrieved calibration",

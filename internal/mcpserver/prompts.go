@@ -91,7 +91,7 @@ func listing(name string, v catalog.Version) *mcp.Prompt {
 
 func description(v catalog.Version) string {
 	text := fmt.Sprintf("%s for %s.", v.ID().Ref(), v.Model)
-	if _, _, calibrated := v.Prompt.FittedOn(); calibrated || v.Prompt.Enforce || v.Prompt.PerField {
+	if _, _, calibrated := v.Prompt.FittedOn(); calibrated || v.Prompt.Enforce || v.Prompt.PerField || v.Prompt.Cut != nil {
 		text += " Messages cannot carry its schema or calibration: the tool run_prompt runs all of it."
 	}
 	return text
@@ -104,7 +104,7 @@ func (p *prompts) handler(id catalog.ID) mcp.PromptHandler {
 			return nil, err
 		}
 		single := v.Prompt
-		single.PerField = false // an MCP prompt is one conversation
+		single.PerField, single.Cut = false, nil // an MCP prompt is one conversation, whose reply is the answer
 		requests, err := single.Render(req.Params.Arguments)
 		if err != nil {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
