@@ -16,13 +16,14 @@ import (
 // It waits for one try of plain examples, with which a capable model may do better.
 func cutMove(s *State) []Move {
 	rows := answered(s.Best, s.Learn)
-	if s.Settings.Plain || s.Best.Cut != nil || len(s.Best.InputNames()) > 1 || len(rows) < 16 || s.tries("examples") == 0 && s.Settings.Shots >= 0 {
+	due := s.tries("cut") == 0 && (s.tries("examples") > 0 || s.Settings.Shots < 0)
+	if !due || s.Settings.Plain || s.Best.Cut != nil || len(s.Best.InputNames()) > 1 || len(rows) < 16 {
 		return nil
 	}
 	if edits := editsOf(rows); 3*len(edits) < 2*len(rows) || 4*len(withRuns(edits)) < len(rows) {
 		return nil
 	}
-	return []Move{{Name: "cut", Turns: 1, Propose: func(ctx context.Context, s *State) (prompt.Prompt, error) {
+	return []Move{{Name: "cut", Propose: func(ctx context.Context, s *State) (prompt.Prompt, error) {
 		p := s.Best
 		p.Cut, p.Retrieval, p.MinOverlap = surveyCuts(rows), nil, 0
 		s.change = "only the words to cut asked for"

@@ -97,7 +97,10 @@ func (t judgedTask) Mutate(s *State) []Move {
 	if s.Settings.Classic {
 		return []Move{Rewrite()}
 	}
-	return slices.Concat(cutMove(s), examplesMove(s), guardMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
+	if cut := cutMove(s); cut != nil { // if it is kept, all that the other moves found before it is lost
+		return cut
+	}
+	return slices.Concat(examplesMove(s), guardMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s))
 }
 
 func (t judgedTask) shape(p prompt.Prompt) prompt.Prompt {

@@ -293,7 +293,7 @@ func TestCutLearnsWhichEdgeIsMarked(t *testing.T) {
 		}
 		model, task := pointing(), tuner.Judged(scorer.TokenF1(), 0.7)
 		result := tune(t, task, model, thirds(rows), tuner.Settings{})
-		if assertEqual(t, result.Prompt.Cut, &want); result.Best.Score != 1 {
+		if assertEqual(t, result.Prompt.Cut, &want); result.Best.Score != 1 || history(result) != "baseline+ examples- cut+" {
 			t.Errorf("score %.2f: %s", result.Best.Score, history(result))
 		}
 		assertNoRowIsItsOwnExample(t, model)
