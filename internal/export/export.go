@@ -45,7 +45,7 @@ func (e *Export) fixed(p prompt.Prompt) prompt.Prompt {
 		p = e.uncalibrated(p) // it was fitted on replies to those examples
 	}
 	if p.Cut != nil {
-		e.drop("the request for the words to cut, in place of which one asks for the whole text")
+		e.drop("the rule that asks only for the words to cut")
 		p.Cut = nil
 	}
 	if slices.ContainsFunc(p.Fields, func(f prompt.Field) bool { return f.Span > 0 }) {
