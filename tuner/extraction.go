@@ -105,7 +105,7 @@ func (t fieldTask) instruction(_ []dataset.Row, classic bool) string {
 	return "Extract the fields from the text."
 }
 
-func (t fieldTask) noModel(_ context.Context, _, rows []dataset.Row) (map[string][]Outcome, error) {
+func (t fieldTask) noModel(_ context.Context, _ objective, _, rows []dataset.Row) (map[string][]Outcome, error) {
 	outcomes := make([]Outcome, len(rows))
 	for i, row := range rows {
 		outcomes[i].Row = row

@@ -109,7 +109,7 @@ func (s *search) scoreNoModel(ctx context.Context, result *Result, known, rows [
 	if !ok {
 		return nil
 	}
-	methods, err := b.noModel(ctx, known, rows)
+	methods, err := b.noModel(ctx, s.objective, known, rows)
 	result.NoModel = map[string]float64{}
 	for name, outcomes := range methods {
 		result.NoModel[name] = s.objective.score(outcomes)

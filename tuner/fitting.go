@@ -96,12 +96,18 @@ func (s *search) labelProblem(p prompt.Prompt, seen []observation) fit.Problem {
 	if problem.Blend && s.heldOut { // words cost no call, so the learn rows can lend theirs
 		problem.WordsOnly = wordSamples(labels, except(s.learn, inputsOf(examplesOf(p, rows))))
 	}
-	if s.objective.name != "accuracy" || s.objective.custom != nil {
-		problem.Objective = func(chosen []int) float64 {
-			return s.objective.score(labelled(rows, func(i int) string { return labels[chosen[i]] }))
-		}
-	}
+	problem.Objective = s.objective.ofChoices(labels, rows)
 	return problem
+}
+
+// ofChoices returns the objective as a fit takes it: a score of the labels chosen for rows, or nil for accuracy.
+func (o objective) ofChoices(labels []string, rows []dataset.Row) func(chosen []int) float64 {
+	if o.name == "accuracy" && o.custom == nil {
+		return nil
+	}
+	return func(chosen []int) float64 {
+		return o.score(labelled(rows, func(i int) string { return labels[chosen[i]] }))
+	}
 }
 
 // presenceProblem asks when to drop the value that the model was made to give

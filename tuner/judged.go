@@ -146,7 +146,7 @@ func support(row dataset.Row) float64 {
 }
 
 // noModel rates each input as its own answer, unless that would take a judge's calls.
-func (t judgedTask) noModel(ctx context.Context, _, rows []dataset.Row) (map[string][]Outcome, error) {
+func (t judgedTask) noModel(ctx context.Context, _ objective, _, rows []dataset.Row) (map[string][]Outcome, error) {
 	var judged bool
 	ctx = meter.With(ctx, func(context.Context, string, llm.Model, llm.Request) (llm.Reply, error) {
 		judged = true

@@ -176,7 +176,7 @@ func (t labelTask) instruction(_ []dataset.Row, classic bool) string {
 	return "Classify the text."
 }
 
-func (t labelTask) noModel(_ context.Context, known, rows []dataset.Row) (map[string][]Outcome, error) {
+func (t labelTask) noModel(_ context.Context, o objective, known, rows []dataset.Row) (map[string][]Outcome, error) {
 	from := known
 	if len(known) == 0 {
 		from = rows
@@ -185,7 +185,11 @@ func (t labelTask) noModel(_ context.Context, known, rows []dataset.Row) (map[st
 	commonest := slices.MaxFunc(t.labels, func(a, b string) int { return counts[a] - counts[b] })
 	methods := map[string][]Outcome{"commonest label": labelled(rows, func(int) string { return commonest })}
 	if len(known) > 0 {
-		chosen := fit.WordsAlone(len(t.labels), wordSamples(t.labels, known), wordSamples(t.labels, rows))
+		problem := fit.Problem{Classes: t.labels, Samples: wordSamples(t.labels, known), Objective: o.ofChoices(t.labels, known)}
+		for i, group := range groupsOf(known) {
+			problem.Samples[i].Group = group
+		}
+		chosen := fit.WordsAlone(problem, wordSamples(t.labels, rows))
 		methods["words alone"] = labelled(rows, func(i int) string { return t.labels[chosen[i]] })
 	}
 	return methods, nil

@@ -2,6 +2,7 @@ package tuner_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,27 @@ func TestBlendWeighsTheWords(t *testing.T) {
 	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(colourRows(120)), tuner.Settings{Blend: true})
 	if result.Best.Score != 1 {
 		t.Errorf("score %.2f: %s", result.Best.Score, history(result))
+	}
+}
+
+func TestTheWordsAloneAreFittedForTheMetricToo(t *testing.T) {
+	// A rare label with many words, each seen too seldom to outweigh the common label's bias.
+	random := rand.New(rand.NewPCG(1, 2))
+	var rows []dataset.Row
+	for i := range 600 {
+		label, text := "red", fmt.Sprintf("item%d", i)
+		if i%10 == 0 {
+			label = "blue"
+		}
+		for range 4 {
+			text += fmt.Sprintf(" %s%d", label[:1], random.IntN(150))
+		}
+		rows = append(rows, row(i+2, text, label))
+	}
+	split := dataset.Split{Learn: rows[:150], Validation: rows[150:300], Test: rows[300:]}
+	result := tune(t, tuner.Classification([]string{"red", "blue"}, "blue"), biased(2), split, tuner.Settings{MaxIterations: 1})
+	if result.Metric != "macro_f1" || result.NoModel["words alone"] < 0.9 {
+		t.Errorf("%s with no model = %v", result.Metric, result.NoModel)
 	}
 }
 

@@ -83,8 +83,8 @@ type builtin interface {
 	shape(prompt.Prompt) prompt.Prompt
 	// instruction writes a starting text. A classic one must say how to answer too.
 	instruction(rows []dataset.Row, classic bool) string
-	// noModel answers rows by simple methods that learn from the known rows.
-	noModel(ctx context.Context, known, rows []dataset.Row) (map[string][]Outcome, error)
+	// noModel answers rows by simple methods that learn from the known rows to serve the objective.
+	noModel(ctx context.Context, o objective, known, rows []dataset.Row) (map[string][]Outcome, error)
 }
 
 // grade runs a prompt on rows and has f score each outcome that has a wanted answer.

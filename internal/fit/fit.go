@@ -57,11 +57,7 @@ const fewRows = 24
 // makes the confidence mean what it says. All is folded into one set of weights.
 func Calibration(p Problem) prompt.Calibration {
 	k := len(p.Classes)
-	classes, groups := make([]int, len(p.Samples)), make([]int, len(p.Samples))
-	for i, s := range p.Samples {
-		classes[i], groups[i] = s.Class, s.Group
-	}
-	folds := Folds(classes, groups, innerFolds)
+	classes, folds := deal(p.Samples)
 
 	var wordModel model
 	wordLogits := make([][]float64, len(p.Samples))
@@ -91,6 +87,15 @@ func Calibration(p Problem) prompt.Calibration {
 	return c
 }
 
+// deal returns the class and the inner fold of each sample.
+func deal(samples []Sample) (classes, folds []int) {
+	classes, groups := make([]int, len(samples)), make([]int, len(samples))
+	for i, s := range samples {
+		classes[i], groups[i] = s.Class, s.Group
+	}
+	return classes, Folds(classes, groups, innerFolds)
+}
+
 // fitTokens fits the layer whose stack does best out of fold. It returns that
 // stack too, and the classes' own tokens if the layer uses them.
 func fitTokens(p Problem, folds []int, wordLogits [][]float64) (m model, own map[int]string, best stack) {
@@ -112,12 +117,19 @@ func fitTokens(p Problem, folds []int, wordLogits [][]float64) (m model, own map
 	return chosen.fit(tokenPoints(k, p.Samples, own)), own, best
 }
 
-// WordsAlone fits the words of known rows with no model, and returns the class that it gives each query.
-func WordsAlone(classes int, known, queries []Sample) []int {
-	m := wordRegression(classes, len(known)).fit(wordPoints(known))
+// WordsAlone fits the words of a problem's samples with no model, and returns the
+// class that it gives each query. It serves the objective as a calibration does.
+func WordsAlone(p Problem, queries []Sample) []int {
+	k, points := len(p.Classes), wordPoints(p.Samples)
+	r := wordRegression(k, len(points))
+	m := r.fit(points)
+	if p.Objective != nil {
+		classes, folds := deal(p.Samples)
+		floats.Add(m.bias, bestShifts(k, classes, r.outOfFold(points, folds, nil), p.Objective))
+	}
 	chosen := make([]int, len(queries))
-	for i, p := range wordPoints(queries) {
-		chosen[i] = floats.MaxIdx(m.logits(p))
+	for i, q := range wordPoints(queries) {
+		chosen[i] = floats.MaxIdx(m.logits(q))
 	}
 	return chosen
 }
