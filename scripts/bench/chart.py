@@ -49,7 +49,7 @@ def draw_panel(
                 steps = [(x, p.score) for p in outcome.points if p.score is not None and (x := spent(p.cost))]
                 xs, ys = zip(*steps, (end, outcome.score), strict=True)
                 panel.step(xs, ys, "o-", where="post", markersize=4, markevery=slice(-1), **style)
-                panel.plot(end, outcome.score, "s", markersize=7, color=colours[title])
+                panel.plot(end, outcome.score, "s", markersize=7, color=colours[title], clip_on=False)
                 drawn = True
     no_model = [item for seeds in methods for cell in seeds for item in cell.outcome.no_model.items()]
     if no_model:
