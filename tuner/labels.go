@@ -186,8 +186,10 @@ func (t labelTask) noModel(_ context.Context, o objective, known, rows []dataset
 	methods := map[string][]Outcome{"commonest label": labelled(rows, func(int) string { return commonest })}
 	if len(known) > 0 {
 		problem := fit.Problem{Classes: t.labels, Samples: wordSamples(t.labels, known), Objective: o.ofChoices(t.labels, known)}
-		for i, group := range groupsOf(known) {
-			problem.Samples[i].Group = group
+		if problem.Objective != nil { // only its folds need the groups
+			for i, group := range groupsOf(known) {
+				problem.Samples[i].Group = group
+			}
 		}
 		chosen := fit.WordsAlone(problem, wordSamples(t.labels, rows))
 		methods["words alone"] = labelled(rows, func(i int) string { return t.labels[chosen[i]] })
