@@ -1,5 +1,6 @@
 """Draws each method's test score against its tuning time and its calls."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from .cells import Cell
+from .cells import TITLES, Cell
 from .cost import Cost
 from .report import by_set
 
@@ -15,17 +16,18 @@ AXES: dict[str, Callable[[Cost], float | None]] = {
     "model seconds of tuning": lambda cost: cost.idle_seconds,
     "calls of tuning": lambda cost: cost.calls,
 }
+COLOURS = {method: f"C{i}" for i, method in enumerate(TITLES)}
+VARIANTS = (("-", "full"), ("--", "none"), ("-.", "left"), (":", "bottom"))
+"""The line and fill that tell a method's budgets and flags apart."""
 
 
 def draw(cells: Sequence[Cell], path: Path) -> None:
     groups = by_set(cells)
-    titles = dict.fromkeys(seeds[0].key.title for methods in groups.values() for seeds in methods)
-    colours = {title: f"C{i}" for i, title in enumerate(titles)}
     figure = Figure(figsize=(10, 2.6 * len(groups)), layout="constrained")
     rows = figure.subplots(len(groups), len(AXES), sharey=True, squeeze=False)
     for panels, ((model, name), methods) in zip(rows, groups.items(), strict=True):
         for panel, (label, spent) in zip(panels, AXES.items(), strict=True):
-            draw_panel(panel, methods, spent, colours)
+            draw_panel(panel, methods, spent)
             panel.set_xlabel(label)
         panels[0].set_title(f"{name} on {model}", loc="left")
         panels[0].set_ylabel(methods[0][0].metric)
@@ -34,22 +36,24 @@ def draw(cells: Sequence[Cell], path: Path) -> None:
         figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def draw_panel(
-    panel: Any, methods: Sequence[Sequence[Cell]], spent: Callable[[Cost], float | None], colours: dict[str, str]
-) -> None:
+def draw_panel(panel: Any, methods: Sequence[Sequence[Cell]], spent: Callable[[Cost], float | None]) -> None:
     """Draws a line for each run: a dot for each tested step, and a square where its search ended."""
     drawn = False
+    seen: Counter[str] = Counter()
     for seeds in methods:
-        title = seeds[0].key.title
+        key = seeds[0].key
+        line, fill = VARIANTS[seen[key.method] % len(VARIANTS)]
+        seen[key.method] += 1
+        look = {"color": COLOURS[key.method], "fillstyle": fill}
         for i, cell in enumerate(seeds):
-            outcome, style = cell.outcome, {"color": colours[title], "label": None if i else title}
+            outcome, style = cell.outcome, {**look, "label": None if i else key.title}
             if cell.key.method == "start":
                 panel.axhline(outcome.score, linestyle=":", **style)
             elif (end := spent(outcome.tuning)) is not None:
                 steps = [(x, p.score) for p in outcome.points if p.score is not None and (x := spent(p.cost))]
                 xs, ys = zip(*steps, (end, outcome.score), strict=True)
-                panel.step(xs, ys, "o-", where="post", markersize=4, markevery=slice(-1), **style)
-                panel.plot(end, outcome.score, "s", markersize=7, color=colours[title], clip_on=False)
+                panel.step(xs, ys, "o" + line, where="post", markersize=4, markevery=slice(-1), **style)
+                panel.plot(end, outcome.score, "s", markersize=7, clip_on=False, **look)
                 drawn = True
     no_model = [item for seeds in methods for cell in seeds for item in cell.outcome.no_model.items()]
     if no_model:
