@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import BenchError, scoring, sets
+from . import BenchError, nltk_sets, scoring, sets
 from .sets import Row, Set
 
 
@@ -34,6 +34,14 @@ class SetsTest(unittest.TestCase):
     def test_unknown_names_are_refused(self) -> None:
         for name in ("three", "two.rare-c", ""):
             self.assertRaises(BenchError, sets.load, self.folder, name)
+
+    def test_a_cut_is_even_and_repeats_no_text(self) -> None:
+        rows = [Row(f"text {i}", "a" if i < 5 else "b") for i in range(40)]
+        rows += [Row(f"{row.content.upper()}!", row.answer) for row in rows] + [Row("café", "a"), Row("x " * 61, "a")]
+        data = nltk_sets.cut("two", rows, train=4, test=6)
+        self.assertEqual([row.answer for row in data.train + data.test], ["a", "b"] * 5)
+        self.assertEqual(len({row.content.lower().strip("!") for row in data.train + data.test}), 10)
+        self.assertRaises(BenchError, nltk_sets.cut, "two", rows, train=4, test=7)
 
     def test_scores(self) -> None:
         wanted = '{"n": "2", "city": "Oslo", "time": null, "kind": "pub"}'
