@@ -68,7 +68,7 @@ class Outcome:
     """The time that the method spent outside the model."""
     points: list[Point]
     start: str
-    """The starting prompt's system message."""
+    """The system message of the shared starting prompt. --classic starts from a text of its own."""
     version: str
     """The peer's release, or prompttune's commit."""
     calibration_error: float | None = None

@@ -112,7 +112,7 @@ def remarks(methods: Sequence[Sequence[Cell]]) -> list[str]:
     """Says where prompttune's default loses, and what makes a set's rows unlike each other."""
     cells = [cell for seeds in methods for cell in seeds]
     ours = mean(cell.outcome.score for cell in cells if (cell.key.method, cell.key.flags) == ("default", ""))
-    rivals = {cell.key.title: cell.outcome.score for cell in cells if cell.key.method in ("start", *PEERS)}
+    rivals = {cell.key.title: cell.outcome.score for cell in cells if cell.key.method in ("start", "classic", *PEERS)}
     rivals |= {f"no model ({name})": value for cell in cells for name, value in cell.outcome.no_model.items()}
     winners = [title for title, score in rivals.items() if ours is not None and score > ours]
     said = [f"**prompttune's default loses to: {'; '.join(winners)}.**"] if winners else []

@@ -85,6 +85,10 @@ class TargetsTest(unittest.TestCase):
         self.assertEqual(row(saved, "Time to pass")[:2], ["never", "**missed**"])
         self.assertIn("default loses to: GEPA, 300 calls; MIPROv2, 300 calls.", report.section(saved))
 
+    def test_a_loss_to_classic_is_said(self) -> None:
+        saved = [cell(FOUR[0], "default", 0.9, cost(1)), cell(FOUR[0], "classic", 0.95, cost(1))]
+        self.assertIn("default loses to: prompttune --classic.", report.section(saved))
+
     def test_times_from_a_busy_or_different_machine_are_left_out(self) -> None:
         busy = cell(FOUR[0], "default", 0.9, cost(77, idle=False))
         other = replace(cell(FOUR[0], "default", 0.9, cost(77)), conditions=replace(HERE, threads=2))
