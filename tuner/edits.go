@@ -84,24 +84,18 @@ var preamble = regexp.MustCompile(`(?i)^(sure|certainly|of course|okay|here('s| 
 // sentenceTokens has room for a sentence.
 const sentenceTokens = 40
 
-// sentences returns the first few whole sentences of the mutator's reply, or "".
-func (s *State) sentences(ctx context.Context, request string, most int) (string, error) {
-	reply, err := s.ask(ctx, request, 8+sentenceTokens*most, nil)
-	return firstSentences(reply, most), err
-}
-
 // memberText matches the text of an object's first member, even where the reply was cut off in it.
 var memberText = regexp.MustCompile(`^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*("(?:[^"\\]|\\.)*)`)
 
-// definition returns the mutator's sentence on a name, or "". It is asked for as the value of
-// that name in an object: asked in words alone, a small model compares and comments instead.
-func (s *State) definition(ctx context.Context, request, name string) (string, error) {
+// sentences returns the first few whole sentences that the mutator writes, or "". They are asked for as
+// the value of a name in an object: asked in words alone, a small model introduces, lists and comments.
+func (s *State) sentences(ctx context.Context, request, name string, most int) (string, error) {
 	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s:{"type":"string"}},"required":[%[1]s],"additionalProperties":false}`, value.JSON(name))
-	reply, err := s.ask(ctx, request, 8+sentenceTokens+words.Tokens(name), schema)
+	reply, err := s.ask(ctx, request, 8+sentenceTokens*most+words.Tokens(name), schema)
 	if match := memberText.FindStringSubmatch(replytext.Answer(reply.Text)); match != nil {
 		reply.Text = value.FromJSON([]byte(match[1] + `"`))
 	}
-	return firstSentences(reply, 1), err
+	return firstSentences(reply, most), err
 }
 
 // firstSentences returns up to most whole sentences of a reply, without any preamble.

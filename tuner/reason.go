@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -67,8 +66,8 @@ func reasonLast(s *State, others []Move) []Move {
 	return append(others, Move{Name: "reason", Turns: 1, Last: true, Propose: proposeReasoning})
 }
 
-// proposeReasoning gives up after a few rows, unless reasoning leads on them with no calibration.
-// The race shares those rows' reasoning.
+// proposeReasoning gives up after a few rows, unless reasoning beats the starting prompt on them and
+// is not clearly behind the best, which has been fitted. The race shares those rows' reasoning.
 func proposeReasoning(ctx context.Context, s *State) (prompt.Prompt, error) {
 	search, p := s.search, withReasoning(s.Best)
 	n := min(minBlock, len(search.validation))
@@ -76,7 +75,10 @@ func proposeReasoning(ctx context.Context, s *State) (prompt.Prompt, error) {
 	if err != nil {
 		return p, err
 	}
-	if meanScore(outcomes) < meanScore(search.best.Outcomes[:n])+stats.Tiny {
+	behind := func(rival Step, needsLead bool) bool {
+		return hopeless(search.objective.pair(rival.Outcomes[:n], outcomes), needsLead)
+	}
+	if behind(search.steps[0], !search.start.Reasons()) || behind(search.best, false) {
 		return noCandidate("reasoning did no better on the first %d rows", n)
 	}
 	if s.canCalibrate() {
