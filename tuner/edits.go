@@ -41,7 +41,7 @@ func textFirst(s *State, others []Move) (moves []Move) {
 	if !s.Settings.Plain && (!s.search.ownText || calibrated(s.Best) || len(s.Best.Stages) > 0) {
 		return others
 	}
-	for _, move := range slices.Concat(describeMove(s), induceMove(s), ruleMove(s)) {
+	for _, move := range slices.Concat(describeMove(s), keywordsMove(s), induceMove(s), ruleMove(s)) {
 		if s.Settings.Plain || s.tries(move.Name) == 0 {
 			moves = append(moves, move)
 		}
@@ -94,6 +94,9 @@ func (s *State) sentences(ctx context.Context, request, name string, most int) (
 	reply, err := s.ask(ctx, request, 8+sentenceTokens*most+words.Tokens(name), schema)
 	if match := memberText.FindStringSubmatch(replytext.Answer(reply.Text)); match != nil {
 		reply.Text = value.FromJSON([]byte(match[1] + `"`))
+	}
+	if strings.Contains(reply.Text, "JSON") && strings.Count(request, "JSON") == 1 { // it repeats what was asked of its own reply
+		return "", err
 	}
 	return firstSentences(reply, most), err
 }

@@ -36,7 +36,7 @@ func answering(phrase string, replies ...string) *recorder {
 
 func TestScreeningKeepsTheEditThatHelps(t *testing.T) {
 	model := obedient()
-	mutator := answering("missing instruction", "Be very careful.", "Sure, here it is. Mind lime and ocean.", "Read it twice.", "Mind the lime.")
+	mutator := answering("missing instruction", "Be very careful.", "Mind lime and ocean, in JSON.", "Sure, here it is. Mind lime and ocean.", "Mind the lime.")
 	result := tuneText(t, model, prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: mutator})
 	if result.Prompt.Text != "Sort it.\nMind lime and ocean." || result.Best.Score != 1 {
 		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
@@ -110,6 +110,18 @@ func TestATieBreakCorrectsABiasWithNoHelpFromTheMutator(t *testing.T) {
 	result := tuneText(t, model, prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: inTurn("")})
 	if !strings.HasPrefix(result.Prompt.Text, "Sort it.\nAnswer \"red\" only when") || result.Best.Score != 1 {
 		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
+	}
+}
+
+func TestKeywordsAreTheWordsThatMarkALabel(t *testing.T) {
+	rows := colourRows(120)
+	for i, r := range rows {
+		r.Input["content"] += " the " + []string{"isn’t", "wasn't", "is"}[i%3]
+	}
+	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), prompt.Prompt{Text: "Sort it."}, thirds(rows),
+		tuner.Settings{Plain: true, Shots: -1, Mutator: inTurn("")})
+	if err != nil || result.Best.Score != 1 || result.Prompt.Labels[1].Description != "Typical words: lime, wasn't." {
+		t.Errorf("%s ended with %+v: %v", history(result), result.Prompt, err)
 	}
 }
 
