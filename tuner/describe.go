@@ -5,7 +5,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -25,11 +24,8 @@ func describeMove(s *State) []Move {
 		turns = 2
 	}
 	return []Move{editMove("describe", turns, func(ctx context.Context, s *State) (edits []edit, _ error) {
-		asked := map[string]int{}
 		for _, names := range s.toDescribe() {
-			key := strings.Join(names, "\n")
-			asked[key]++
-			e, err := s.describe(ctx, names, asked[key]%2 == 0)
+			e, err := s.describe(ctx, names)
 			if err != nil {
 				return nil, err
 			}
@@ -108,46 +104,27 @@ func confusedPairs(labels []string, wrong []Outcome, n int) (pairs [][]string) {
 	return pairs
 }
 
-// standIns take the place of a pair's names. Told that a label is "yes", a small model defines that word and not the rows.
-var standIns = []string{"Group A", "Group B"}
-
-// withNames returns a line with a pair's names in place of their stand-ins.
-func withNames(line string, names []string) string {
-	for i, standIn := range standIns {
-		line = regexp.MustCompile(`(?i)["']?\b`+standIn+`\b["']?`).ReplaceAllLiteralString(line, strconv.Quote(names[i]))
-	}
-	return line
-}
-
-// describe has the mutator write a line on each of some labels or fields. With blind, they are a pair
-// of labels, and it sees only their rows.
-func (s *State) describe(ctx context.Context, names []string, blind bool) (e edit, _ error) {
-	shown, task := names, excerpt(s.search.start.Text)
-	if blind {
-		shown, task = standIns, ""
-	}
+// describe has the mutator write a line on each of some labels or fields.
+func (s *State) describe(ctx context.Context, names []string) (e edit, _ error) {
 	var samples []sampled
-	for i, name := range names {
-		samples = append(samples, sampled{shown[i], s.samplesOf(name)})
+	for _, name := range names {
+		samples = append(samples, sampled{name, s.samplesOf(name)})
 	}
 	lines := map[string]string{}
 	for i, name := range names {
-		b, kind := brief{Text: task, Name: shown[i], Samples: samples[i : i+1], Feedback: s.Feedback}, "label"
+		b, kind := brief{Text: excerpt(s.search.start.Text), Name: name, Samples: samples[i : i+1], Feedback: s.Feedback}, "label"
 		switch s.Best.Shape() {
 		case prompt.OneLabel: // both requests start alike, so the server reads the rows once
-			b.Samples, b.Other = samples, shown[1-i]
+			b.Samples, b.Other = samples, names[1-i]
 		case prompt.FieldValues:
 			kind = "field"
 		}
 		if len(samples[i].Texts) == 0 {
 			continue
 		}
-		line, err := s.sentences(ctx, b.render(kind), shown[i], 1)
+		line, err := s.sentences(ctx, b.render(kind), name, 1)
 		if err != nil {
 			return e, err
-		}
-		if blind {
-			line = withNames(line, names)
 		}
 		if line != "" {
 			e.targets, lines[name] = append(e.targets, name), line

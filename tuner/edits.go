@@ -41,7 +41,7 @@ func textFirst(s *State, others []Move) (moves []Move) {
 	if !s.Settings.Plain && (!s.search.ownText || calibrated(s.Best) || len(s.Best.Stages) > 0) {
 		return others
 	}
-	for _, move := range slices.Concat(describeMove(s), keywordsMove(s), induceMove(s), ruleMove(s)) {
+	for _, move := range slices.Concat(describeMove(s), induceMove(s), ruleMove(s)) {
 		if s.Settings.Plain || s.tries(move.Name) == 0 {
 			moves = append(moves, move)
 		}

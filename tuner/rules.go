@@ -2,12 +2,10 @@ package tuner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/prompt"
@@ -64,7 +62,6 @@ func proposeRules(ctx context.Context, s *State) (edits []edit, _ error) {
 			edits = append(edits, addition(rule, b.Groups[0].Mistake))
 		}
 	}
-	edits = append(edits, s.tieBreak(wrong[0])...)
 	rules := s.editableRules()
 	if len(rules) == 0 {
 		return edits, nil
@@ -75,20 +72,6 @@ func proposeRules(ctx context.Context, s *State) (edits []edit, _ error) {
 		edits = append(edits, replacement(b.Name, rule))
 	}
 	return append(edits, replacement(rules[s.Rand.IntN(len(rules))], "")), err
-}
-
-// tieBreak returns the rule that leans towards the label which a mistake missed. Many of a model's
-// mistakes come from a bias, and in a prompt with no calibration only words can correct that.
-func (s *State) tieBreak(mistake Outcome) []edit {
-	want, got := mistake.Row.Want[dataset.Answer], mistake.Answer.Label
-	if s.Best.Shape() != prompt.OneLabel || calibrated(s.Best) || got == "" {
-		return nil
-	}
-	rule := fmt.Sprintf(`Answer "%s" only when it clearly fits; when in doubt between it and "%s", answer "%[2]s".`, got, want)
-	if words.Contains(s.Best.Text, rule) {
-		return nil
-	}
-	return []edit{addition(rule, mistake.Mistake)}
 }
 
 // newRule returns the mutator's rule, or "" if it is in the text already or quotes a row that was shown.

@@ -84,47 +84,6 @@ func TestDefinitionsThatHelpOnlyTogetherAreKept(t *testing.T) {
 	}
 }
 
-func TestAPairIsAlsoDefinedWithoutItsNames(t *testing.T) {
-	mutator := saying(func(req llm.Request) string {
-		if !strings.Contains(last(req), `definition of "Group A"`) {
-			return ""
-		}
-		if strings.Contains(last(req), "Sort it.") || strings.Contains(last(req), `"red"`) {
-			t.Errorf("the names show in %q", last(req))
-		}
-		return `{"Group A": "Unlike 'group B', it has no lime and no ocean."}`
-	})
-	result := tuneText(t, obedient(), prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: mutator})
-	if got := result.Prompt.Labels[0].Description; !regexp.MustCompile(`^Unlike "(green|blue)", it has no lime and no ocean\.$`).MatchString(got) {
-		t.Errorf("%s ended with %+v", history(result), result.Prompt)
-	}
-}
-
-func TestATieBreakCorrectsABiasWithNoHelpFromTheMutator(t *testing.T) {
-	model := saying(func(req llm.Request) string {
-		if colour := colourOf(last(req)); colour != "green" || strings.Contains(whole(req), `in doubt between it and "green", answer "green"`) {
-			return colour
-		}
-		return "red"
-	})
-	result := tuneText(t, model, prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: inTurn("")})
-	if !strings.HasPrefix(result.Prompt.Text, "Sort it.\nAnswer \"red\" only when") || result.Best.Score != 1 {
-		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
-	}
-}
-
-func TestKeywordsAreTheWordsThatMarkALabel(t *testing.T) {
-	rows := colourRows(120)
-	for i, r := range rows {
-		r.Input["content"] += " the " + []string{"isn’t", "wasn't", "is"}[i%3]
-	}
-	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), prompt.Prompt{Text: "Sort it."}, thirds(rows),
-		tuner.Settings{Plain: true, Shots: -1, Mutator: inTurn("")})
-	if err != nil || result.Best.Score != 1 || result.Prompt.Labels[1].Description != "Typical words: lime, wasn't." {
-		t.Errorf("%s ended with %+v: %v", history(result), result.Prompt, err)
-	}
-}
-
 func TestALockedPassageOutlivesARewrite(t *testing.T) {
 	start := prompt.Prompt{Text: "Sort it. Never promise a refund. Be brief with people."}
 	mutator := answering("<current>", "<prompt>To enhance the classification task, try this. Mind lime and ocean.</prompt>")
