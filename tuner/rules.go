@@ -11,7 +11,8 @@ import (
 	"github.com/prompttune/prompttune/prompt"
 )
 
-// induceMove has the mutator work out an instruction from labelled rows, several times from different ones.
+// induceMove has the mutator work out an instruction from labelled rows, several times from different
+// ones. It sees the starting text: shown an instruction of its own, it writes that again.
 func induceMove(s *State) []Move {
 	rows := answered(s.Best, s.Learn)
 	if len(rows) == 0 || len(s.Best.Labels) > manyLabels {
@@ -25,12 +26,12 @@ func induceMove(s *State) []Move {
 				shown = append(shown, Outcome{Row: row})
 			}
 			s.Rand.Shuffle(len(shown), func(i, j int) { shown[i], shown[j] = shown[j], shown[i] })
-			b := brief{Text: excerpt(s.Best.Text), Groups: groupMistakes(shown), Labels: strings.Join(s.Best.LabelNames(), ", "), Feedback: s.Feedback}
+			b := brief{Text: excerpt(s.search.start.Text), Groups: groupMistakes(shown), Labels: strings.Join(s.Best.LabelNames(), ", "), Feedback: s.Feedback}
 			rule, err := s.newRule(ctx, b.render("induce"), 2, shown)
 			if err != nil {
 				return nil, err
 			}
-			if rule != "" {
+			if rule != "" && !restates(rule, s.Best.Text) {
 				edits = append(edits, addition(rule, "instruction"))
 			}
 		}
@@ -58,7 +59,7 @@ func proposeRules(ctx context.Context, s *State) (edits []edit, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if rule != "" {
+		if rule != "" && !restates(rule, s.Best.Text) {
 			edits = append(edits, addition(rule, b.Groups[0].Mistake))
 		}
 	}
@@ -81,6 +82,15 @@ func (s *State) newRule(ctx context.Context, request string, sentences int, show
 		return "", err
 	}
 	return rule, err
+}
+
+// restates reports whether a rule has nearly the words of a line or sentence of a text. Saying a thing
+// twice can shift a model's bias, and so gain by luck, but no one wants the prompt that results.
+func restates(rule, text string) bool {
+	const nearly = 0.8
+	return slices.ContainsFunc(slices.Concat(strings.Split(text, "\n"), words.Sentences(text)), func(part string) bool {
+		return words.Overlap(rule, part) >= nearly
+	})
 }
 
 // editableRules returns the sentences of the text that may be changed or dropped:

@@ -46,6 +46,32 @@ func TestScreeningKeepsTheEditThatHelps(t *testing.T) {
 	}
 }
 
+func TestARuleThatRestatesTheTextIsNotAdded(t *testing.T) {
+	const start = "Sort it.\nLook at each word of the text with great care."
+	for _, request := range []string{"missing instruction", "general instruction"} {
+		mutator := answering(request, "Look at each lime word of the text with great care.")
+		if result := tuneText(t, obedient(), prompt.Prompt{Text: start}, tuner.Settings{Mutator: mutator}); result.Prompt.Text != start {
+			t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
+		}
+	}
+}
+
+func TestAnInstructionIsInducedFromTheStartingText(t *testing.T) {
+	mutator := saying(func(req llm.Request) string {
+		switch {
+		case !strings.Contains(last(req), "missing instruction"):
+			return ""
+		case strings.Contains(last(req), "Mind the"):
+			t.Errorf("the mutator is shown its own instruction: %q", last(req))
+		}
+		return "Mind the lime."
+	})
+	result := tuneText(t, obedient(), prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: mutator})
+	if result.Prompt.Text != "Sort it.\nMind the lime." {
+		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
+	}
+}
+
 func TestEditsThatHelpOnOtherRowsAreMerged(t *testing.T) {
 	mutator := answering("general instruction", "Mind the lime.", "Mind the ocean.")
 	result := tuneText(t, obedient(), prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: mutator})
