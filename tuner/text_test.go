@@ -50,8 +50,10 @@ func TestARuleThatRestatesTheTextIsNotAdded(t *testing.T) {
 	const start = "Sort it.\nLook at each word of the text with great care."
 	for _, request := range []string{"missing instruction", "general instruction"} {
 		mutator := answering(request, "Look at each lime word of the text with great care.")
-		if result := tuneText(t, obedient(), prompt.Prompt{Text: start}, tuner.Settings{Mutator: mutator}); result.Prompt.Text != start {
-			t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
+		for _, step := range tuneText(t, obedient(), prompt.Prompt{Text: start}, tuner.Settings{Mutator: mutator}).Steps {
+			if strings.Count(step.Prompt.Text, "great care") > 1 {
+				t.Errorf("%s tried %q", step.Move, step.Prompt.Text)
+			}
 		}
 	}
 }
