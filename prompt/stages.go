@@ -67,7 +67,7 @@ var stagesPart = part{
 		for _, stage := range p.Stages {
 			lines = append(lines, Part{"stage " + stage.Name, stage.describe()})
 		}
-		if l := p.ErrorLimit; l != nil && l.MinConfidence > 1 {
+		if l := p.ErrorLimit; p.NeverSure() {
 			lines = append(lines, Part{"unsure", fmt.Sprintf("every answer, since an error rate of %v could not be promised", l.Rate)})
 		} else if l != nil {
 			lines = append(lines, Part{"unsure", fmt.Sprintf("below a confidence of %.4f, for an error rate of at most %v", l.MinConfidence, l.Rate)})
@@ -138,3 +138,7 @@ func (p Prompt) questionNames() []string {
 
 // CanBeUnsure reports whether any of the prompt's answers can be marked unsure, or come from a stage other than [StageModel].
 func (p Prompt) CanBeUnsure() bool { return len(p.Stages) > 0 || p.Reasons() }
+
+// NeverSure reports whether the prompt's [ErrorLimit] marks every answer as unsure,
+// because the rows that it was tuned on could not promise the rate asked for.
+func (p Prompt) NeverSure() bool { return p.ErrorLimit != nil && p.ErrorLimit.MinConfidence > 1 }
