@@ -35,12 +35,12 @@ type Answer struct {
 	Reason string `json:"reason,omitempty"`
 	// Stage names the stage that answered.
 	Stage string `json:"stage,omitempty"`
-	// Unsure marks a best guess: the input is unlike any that the prompt was fitted
-	// on, the confidence is below its [ErrorLimit], or the model's reply was unusable.
+	// Unsure marks a best guess: the input is unlike those that the prompt was fitted on, the confidence
+	// is below one half or the prompt's [ErrorLimit], the model has changed, or its reply was unusable.
 	Unsure bool `json:"unsure"`
 	// Truncated reports that the embedding model read only the start of the input.
 	Truncated bool `json:"truncated,omitempty"`
-	// Warning says that the model has changed since the prompt was calibrated, so that the confidence may not hold.
+	// Warning says that the model has changed since the prompt was fitted to it. The answer is then unsure.
 	Warning string `json:"warning,omitempty"`
 	// Problem says why the reply is unusable. If it is set, only Text is.
 	Problem string `json:"problem,omitempty"`

@@ -1,14 +1,12 @@
 package prompt
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/evidence/features"
-	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/llm"
 )
@@ -155,27 +153,6 @@ func (p Prompt) FittedOn() (model, digest string, ok bool) {
 		return "", "", false
 	}
 	return c.Model, c.Digest, true
-}
-
-// checkModel fails if the prompt was calibrated on another model, and warns if on other weights of the same name.
-func (p Prompt) checkModel(ctx context.Context, model llm.Model) (warning string, err error) {
-	name, digest, calibrated := p.FittedOn()
-	known, ok := model.(interface {
-		llm.Provider
-		Name() string
-	})
-	if !calibrated || !ok {
-		return "", nil
-	}
-	switch _, now, err := known.Model(ctx, known.Name()); { // a Provider asks its server only once
-	case err != nil || digest != "" && digest == now.Digest:
-		return "", err
-	case name != "" && modelname.Key(name) != modelname.Key(now.Name):
-		return "", fmt.Errorf("%w: the prompt was calibrated on %s, not on %s; tune it for this model, or run its Uncalibrated form", ErrOtherModel, name, now.Name)
-	case digest != "":
-		return now.Name + " has changed since this prompt was calibrated on it", nil
-	}
-	return "", nil
 }
 
 // Uncalibrated returns the prompt without what was fitted on a model's replies, to

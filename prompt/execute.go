@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +22,15 @@ func (c *Compiled) Run(ctx context.Context, model llm.Model, values Values) (Ans
 	}
 	answer, err := c.execute(ctx, model, in)
 	answer.Offsets = c.prompt.offsets(values, answer.Fields)
-	if answer.Warning, answer.Reason = in.warning, in.reason; err == nil && answer.Problem != "" {
-		err = fmt.Errorf("%w: %s", ErrUnusable, answer.Problem)
+	if answer.Warning, answer.Reason = in.warning, in.reason; err != nil {
+		return answer, err
 	}
-	return answer, err
+	if answer.Problem != "" {
+		return answer, fmt.Errorf("%w: %s", ErrUnusable, answer.Problem)
+	}
+	answer.Truncated = in.embedding.Truncated
+	answer.Unsure = answer.Unsure || in.warning != "" || c.prompt.tooLow(answer.Confidence)
+	return answer, nil
 }
 
 // execute takes an input through the stages, until every question is settled.
@@ -63,7 +69,7 @@ func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Ans
 			}
 		}
 		answer = c.answer(decisions, said.Fields)
-		answer.Stage, answer.Truncated = stage.Name, in.embedding.Truncated
+		answer.Stage = stage.Name
 		answer.Unsure = answer.Unsure || said.Problem != "" // the sources' best guess stands in for an unusable reply
 		if !slices.ContainsFunc(c.questions, func(name string) bool { return !in.settled[name] }) {
 			break
@@ -84,12 +90,13 @@ func (s stage) ask(ctx context.Context, model llm.Model, in *input) (reading, er
 	if err != nil {
 		return reading{}, err
 	}
-	if s.Model == "" {
-		in.warning, err = s.chat.prompt.checkModel(ctx, model)
-	} else if model, err = s.otherModel(ctx, model); err != nil {
-		err = fmt.Errorf("this prompt needs the model %s: %w", s.Model, err)
+	if s.Model != "" {
+		if model, err = s.otherModel(ctx, model); err != nil {
+			return reading{}, fmt.Errorf("this prompt needs the model %s: %w", s.Model, err)
+		}
 	}
-	if err != nil {
+	warning, err := s.checkModel(ctx, model)
+	if in.warning = cmp.Or(in.warning, warning); err != nil {
 		return reading{}, err
 	}
 	if s.chat.reasons() {
@@ -138,11 +145,16 @@ func (s stage) otherModel(ctx context.Context, model llm.Model) (llm.Model, erro
 		return nil, errNoProvider
 	}
 	model, info, err := provider.Model(ctx, s.Model)
-	if err == nil && s.Calibration != nil {
-		err = sameWeights(s.Calibration.Digest, info)
-	}
-	return model, err
+	return described{model, info}, err
 }
+
+// described is a model with what its provider said of it.
+type described struct {
+	llm.Model
+	info llm.Info
+}
+
+func (d described) Describe(context.Context) (llm.Info, error) { return d.info, nil }
 
 // opinionOf returns what a model's replies say about a question, beside the sources' opinions.
 func (c *Compiled) opinionOf(said reading, field string, others []evidence.Opinion) evidence.Opinion {
@@ -180,9 +192,6 @@ func (c *Compiled) answer(decisions map[string]evidence.Decision, said map[strin
 		if answer.Text = (fieldShape{fields: c.prompt.Fields}).json(answer.Fields); len(decisions) == len(c.questions) {
 			answer.Confidence = &confidence
 		}
-	}
-	if limit := c.prompt.ErrorLimit; limit != nil && (answer.Confidence == nil || *answer.Confidence < limit.MinConfidence) {
-		answer.Unsure = true
 	}
 	return answer
 }

@@ -30,6 +30,8 @@ type Stage struct {
 	Model        string       `json:"model,omitempty"`
 	ReasonTokens int          `json:"reason_tokens,omitempty"`
 	Calibration  *Calibration `json:"calibration,omitempty"`
+	// Digest is that of the model whose replies the stacks were fitted on. On any other, the stage's answers are unsure.
+	Digest string `json:"digest,omitempty"`
 	// Stacks has one for the label, or one for each field that has a source.
 	Stacks []Stack `json:"stacks"`
 }
@@ -46,14 +48,6 @@ type Stack struct {
 	Shifts []float64 `json:"shifts,omitempty"`
 	// MinConfidence is the confidence from which later stages are not asked.
 	MinConfidence float64 `json:"min_confidence,omitempty"`
-}
-
-// An ErrorLimit marks as unsure all but the answers that keep within an error rate.
-type ErrorLimit struct {
-	// Rate is the largest share of the other answers that may be wrong.
-	Rate float64 `json:"rate"`
-	// MinConfidence is the confidence below which an answer is unsure. Above 1, all are.
-	MinConfidence float64 `json:"min_confidence"`
 }
 
 var stagesPart = part{
@@ -76,6 +70,15 @@ var stagesPart = part{
 	},
 	format: 2,
 	loss:   "the stages, which join the model with evidence fitted on your rows and mark answers as unsure",
+}
+
+// digestsPart ties stages to their models' weights. It goes wherever the stages go.
+var digestsPart = part{
+	in: func(p Prompt) bool {
+		return slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Digest != "" })
+	},
+	format: 3,
+	media:  everyMedium,
 }
 
 func checkStages(p Prompt) error {
@@ -135,10 +138,3 @@ func (p Prompt) questionNames() []string {
 	}
 	return []string{""}
 }
-
-// CanBeUnsure reports whether any of the prompt's answers can be marked unsure, or come from a stage other than [StageModel].
-func (p Prompt) CanBeUnsure() bool { return len(p.Stages) > 0 || p.Reasons() }
-
-// NeverSure reports whether the prompt's [ErrorLimit] marks every answer as unsure,
-// because the rows that it was tuned on could not promise the rate asked for.
-func (p Prompt) NeverSure() bool { return p.ErrorLimit != nil && p.ErrorLimit.MinConfidence > 1 }

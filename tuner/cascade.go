@@ -3,15 +3,11 @@ package tuner
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/evidence"
-	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/internal/fit"
 )
@@ -92,7 +88,9 @@ func (s *search) cascade(ctx context.Context, p prompt.Prompt, seen []observatio
 		p.Examples, p.ReasonTokens = nil, 0
 	}
 	if s.settings.MaxError > 0 {
-		p.ErrorLimit = s.errorLimit(final, pick(k.rows, places))
+		var note string
+		p.ErrorLimit, note = s.errorLimit(final, pick(k.rows, places))
+		s.noteLimit(note)
 	}
 	return p, describeStages(p), nil
 }
@@ -106,7 +104,8 @@ type verdict struct {
 }
 
 // chain sets, from the last stage back, the confidence from which each settles a
-// question, and returns the final decisions. Later stages count only if they lower the log loss.
+// question, and returns the final decisions. Later stages count only if they lower the log loss,
+// or keep the answers from falling below the starting prompt's.
 func (k *knownRows) chain(p prompt.Prompt, field string, links []link) (final []verdict) {
 	for _, l := range slices.Backward(links) {
 		at := slices.IndexFunc(l.Stacks, func(s prompt.Stack) bool { return s.Field == field })
@@ -124,7 +123,7 @@ func (k *knownRows) chain(p prompt.Prompt, field string, links []link) (final []
 			own[row] = k.verdictOn(p, *stack, said)
 			own[row].stage = l.Name
 		}
-		if final == nil || logLossOf(own) <= logLossOf(final) {
+		if final == nil || logLossOf(own) <= logLossOf(final) && !k.fallsBelowStart(field, l, own, final) {
 			final = own
 			continue
 		}
@@ -213,41 +212,8 @@ func (s *search) escalated(ctx context.Context, p prompt.Prompt, places []int) (
 	said := s.said(q, seen)
 	slices.SortStableFunc(said, func(a, b saying) int { return slices.Index(places, a.place) - slices.Index(places, b.place) })
 	stage := k.stage(p, prompt.StageEscalated, said)
-	stage.Model, stage.Calibration = info.Name, calibrationFor(info, q)
+	stage.Model, stage.Digest, stage.Calibration = info.Name, info.Digest, calibrationFor(info, q)
 	return []link{{stage, said}}, nil
-}
-
-// errorLimit finds the confidence from which answers keep within the error rate of the
-// settings. Only rows that are a fair sample count.
-func (s *search) errorLimit(final map[string][]verdict, all []dataset.Row) *prompt.ErrorLimit {
-	fair := slices.DeleteFunc(indexes(len(all)), func(row int) bool { return all[row].Chosen })
-	rows := len(fair)
-	confidence, wrong := slices.Repeat([]float64{1}, rows), make([]bool, rows)
-	for _, field := range slices.Sorted(maps.Keys(final)) {
-		if final[field] == nil {
-			continue
-		}
-		for row, v := range pick(final[field], fair) {
-			if confidence[row] *= v.Confidence(); v.Unfamiliar {
-				confidence[row] = 0
-			}
-			wrong[row] = wrong[row] || !v.right
-		}
-	}
-	rate := s.settings.MaxError
-	threshold, ok := stats.ErrorThreshold(confidence, wrong, rate)
-	if ok {
-		return &prompt.ErrorLimit{Rate: rate, MinConfidence: threshold}
-	}
-	why := fmt.Sprintf("even the surest of the %d rows that could show it hold too many mistakes", rows)
-	if need := stats.RowsToPromise(rate, 0); rows < need {
-		why = fmt.Sprintf("that takes at least %d rows with no mistake, and there are only %d", need, rows)
-	}
-	if rows < len(all) {
-		why += " (only rows that were picked at random count, and not those of the test)"
-	}
-	s.note("An error rate of at most %.4g%% cannot be promised: %s. So every answer is marked unsure. Allow a higher rate, or label more rows.", 100*rate, why)
-	return &prompt.ErrorLimit{Rate: rate, MinConfidence: never}
 }
 
 func describeStages(p prompt.Prompt) string {

@@ -22,14 +22,19 @@ type pairing struct {
 	gain, se float64
 }
 
-func (o objective) pair(before, after []Outcome) pairing {
-	p := pairing{objective: o}
-	for i := range min(len(before), len(after)) {
-		if !before[i].Unscored && !after[i].Unscored {
-			p.before, p.after = append(p.before, before[i]), append(p.after, after[i])
+// bothScored returns two prompts' outcomes on the rows that both have a score for.
+func bothScored(first, second []Outcome) (before, after []Outcome) {
+	for i := range min(len(first), len(second)) {
+		if !first[i].Unscored && !second[i].Unscored {
+			before, after = append(before, first[i]), append(after, second[i])
 		}
 	}
-	if len(p.before) == 0 {
+	return before, after
+}
+
+func (o objective) pair(before, after []Outcome) pairing {
+	p := pairing{objective: o}
+	if p.before, p.after = bothScored(before, after); len(p.before) == 0 {
 		return p
 	}
 	from, meanBefore := o.rowScores(p.before)

@@ -11,7 +11,7 @@ import (
 
 // Evaluate scores a prompt on rows. A prompt with no labels or fields of its own
 // is given the task's, as in [Tune]; with AsIs, only to read its replies by. Of the
-// settings, only AsIs, Metric, Objective, Concurrency and OnProgress count.
+// settings, only AsIs, Metric, Objective, Model, Concurrency and OnProgress count.
 func Evaluate(ctx context.Context, t Task, model llm.Model, p prompt.Prompt, rows []dataset.Row, settings Settings) (Measure, Usage, error) {
 	if err := checkRows(t, model, p, rows, nil); err != nil {
 		return Measure{}, Usage{}, err

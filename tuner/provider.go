@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/prompttune/prompttune/internal/evidence/features"
+	"github.com/prompttune/prompttune/internal/modelinfo"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -63,6 +64,17 @@ func (m *rowModel) send(ctx context.Context, model llm.Model, req llm.Request) (
 	m.cost.ReplyTokens += reply.ReplyTokens
 	m.cost.Duration += reply.Duration
 	return reply, err
+}
+
+// Describe describes the model being tuned or scored, so that a prompt can tell that it has changed.
+func (m *rowModel) Describe(ctx context.Context) (llm.Info, error) {
+	if m.runner.model != m.runner.own {
+		return llm.Info{}, nil
+	}
+	if info := m.runner.others.settings.Model; info != (llm.Info{}) {
+		return info, nil
+	}
+	return modelinfo.Of(ctx, m.runner.others.model)
 }
 
 func (m *rowModel) Model(ctx context.Context, name string) (llm.Model, llm.Info, error) {

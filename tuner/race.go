@@ -47,6 +47,13 @@ func (s *search) race(ctx context.Context, move Move, candidate prompt.Prompt) (
 			break
 		}
 		step.Kept, step.Reason = s.accept(move, signal, candidate, cheaper)
+		switch {
+		case !step.Kept:
+		case move.keep != keepAlways && s.belowStart(outcomes) && !s.belowStart(s.best.Outcomes):
+			step.Kept, step.Reason = false, "scored lower than the starting prompt"
+		default:
+			step.Reason = s.despite(step.Reason, pair.gain)
+		}
 	}
 	return step, step.usable()
 }
@@ -54,15 +61,17 @@ func (s *search) race(ctx context.Context, move Move, candidate prompt.Prompt) (
 // A signal is the comparison that decides a race.
 type signal struct {
 	pairing
-	// logLoss reports that it is of log loss, and vetoed that the objective fell clearly all the same.
+	// logLoss reports that it is of log loss. vetoed reports that the objective fell: clearly, or
+	// where nothing is held out, at all.
 	logLoss, vetoed bool
 }
 
 func (s *search) signal(objective pairing, rival, outcomes []Outcome) signal {
+	vetoed := objective.gain < -stats.Tiny && (!s.heldOut || objective.gain < -2*objective.se-stats.Tiny)
 	if pair, ok := byLogLoss(rival, outcomes); ok && s.settings.joins() {
-		return signal{pair, true, objective.gain < -2*objective.se-stats.Tiny}
+		return signal{pair, true, vetoed}
 	}
-	return signal{pairing: objective}
+	return signal{objective, false, vetoed}
 }
 
 // minBlock is the fewest rows on which a candidate is dropped.
@@ -128,9 +137,9 @@ func (s *search) accept(move Move, pair signal, candidate prompt.Prompt, cheaper
 	case pair.gain > bar+stats.Tiny:
 		return true, "scored higher"
 	case move.keep == keepIfNoWorse && pair.gain >= -pair.se-stats.Tiny:
-		return true, "no worse"
+		return true, "not clearly worse"
 	case pair.gain > -stats.Tiny && cheaper && !s.settings.Classic:
-		return true, "as good, with fewer tokens"
+		return true, "about as good, with fewer tokens"
 	case pair.logLoss && pair.gain <= pair.se+stats.Tiny:
 		return false, "no clear gain in log loss"
 	case pair.gain > pair.se+stats.Tiny:

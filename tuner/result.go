@@ -74,7 +74,7 @@ type StageMeasure struct {
 type Step struct {
 	// Number counts from 1, which is the baseline.
 	Number int `json:"number"`
-	// Move is the move's name, "baseline", or "refit" for the last fit on all but the test rows.
+	// Move is the move's name, "baseline", "refit" for the last fit on all but the test rows, or "restore" for a return to the start.
 	Move string `json:"move"`
 	Kept bool   `json:"kept"`
 	// Reason says in words what was tried, and why it was kept or reverted.

@@ -34,7 +34,8 @@ type Runner struct {
 
 // A ledger is all of a Runner that does not depend on which model it asks.
 type ledger struct {
-	others      llm.Provider
+	own         llm.Model // the model being tuned or scored
+	others      others
 	concurrency int
 	onProgress  func(Progress)
 
@@ -70,8 +71,9 @@ func NewRunner(model llm.Model, concurrency int) *Runner {
 }
 
 func (s Settings) runner(model llm.Model) *Runner {
-	return &Runner{meter.Identify(model), nil, &ledger{
-		others: others{s, model}, concurrency: max(1, s.Concurrency), onProgress: s.OnProgress,
+	own := meter.Identify(model)
+	return &Runner{own, nil, &ledger{
+		own: own, others: others{s, model}, concurrency: max(1, s.Concurrency), onProgress: s.OnProgress,
 		vectors: map[string]llm.Embedding{}, calls: map[callKey]*call{}, gaveLogprobs: map[llm.Model]bool{},
 	}}
 }

@@ -56,7 +56,7 @@ type Settings struct {
 	// Concurrency is how many requests are in flight. It changes no decision. The default is 1.
 	Concurrency int `json:"-"`
 	// Model describes the model being tuned. Calibrations are tied to its digest,
-	// and examples are sized to its context.
+	// and examples are sized to its context. The default is what one of this module's clients says of itself.
 	Model llm.Info `json:"-"`
 	// Embedder, if set, gives the embeddings that are joined with the model, and
 	// EmbedModel describes it. The prompt finds it again by that name: see [llm.Provider].

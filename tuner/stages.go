@@ -184,6 +184,9 @@ func (k *knownRows) fittedStage(p prompt.Prompt, out []int) prompt.Stage {
 // stage fits a stack for the label, or for each field that has a source.
 func (k *knownRows) stage(p prompt.Prompt, name string, sayings []saying) prompt.Stage {
 	stage := prompt.Stage{Name: name}
+	if name != prompt.StageFitted {
+		stage.Digest = k.settings.Model.Digest
+	}
 	for _, field := range questionsOf(p) {
 		if field != "" && !slices.ContainsFunc(p.Sources, func(s prompt.Source) bool { return s.Field == field }) {
 			continue

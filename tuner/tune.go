@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/modelinfo"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -19,6 +20,13 @@ import (
 // feedback: with the same replies, it takes the same steps. The result holds the
 // best so far even beside an error.
 func Tune(ctx context.Context, t Task, model llm.Model, start prompt.Prompt, split dataset.Split, settings Settings) (Result, error) {
+	if settings.Model == (llm.Info{}) {
+		info, err := modelinfo.Of(ctx, model)
+		if err != nil {
+			return Result{}, err
+		}
+		settings.Model = info
+	}
 	s, err := newSearch(t, model, start, split, settings)
 	if err != nil {
 		return Result{}, err
@@ -35,6 +43,9 @@ func Tune(ctx context.Context, t Task, model llm.Model, start prompt.Prompt, spl
 	}
 	if err == nil {
 		err = s.refit(ctx)
+	}
+	if err == nil {
+		err = s.restoreStart(ctx)
 	}
 	if err == nil {
 		err = s.review(ctx)
@@ -81,6 +92,7 @@ type search struct {
 	freeSteps int // of free moves
 	feedback  []string
 	notes     []string
+	limitNote string // the one of notes that is about the error limit
 	stop      StopReason
 	// screened holds the edited prompts that were proposed, by candidateKey, and failedEdits describes those that did not help.
 	screened    map[string]bool

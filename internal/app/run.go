@@ -15,21 +15,21 @@ import (
 // Run answers one input with a version, on its own model. Beside
 // [prompt.ErrUnusable], the answer holds the reply's text.
 func (a App) Run(ctx context.Context, v catalog.Version, server Server, input prompt.Values) (prompt.Answer, error) {
+	v.Prompt = PromptOf(v, server)
 	model, err := (&resources{App: a}).connectFor(ctx, v, server)
 	if err != nil {
 		return prompt.Answer{}, err
 	}
-	v.Prompt.Options = server.Options(v.Prompt.Options)
 	return v.Prompt.Run(ctx, model, input)
 }
 
-// connectFor finds a version's model, and warns if it has changed since the version was calibrated.
+// connectFor finds a version's model, and warns if it has changed since the version was tuned.
 func (r *resources) connectFor(ctx context.Context, v catalog.Version, server Server) (Model, error) {
 	if !AsksModel(v.Prompt) {
 		return r.withoutChat(server), server.Check()
 	}
 	model, err := r.connect(ctx, server, v.Model)
-	if warning := model.StaleWarning(v); err == nil && warning != "" {
+	if warning := model.ChangedWarning(v); err == nil && warning != "" {
 		r.send(Warning(warning))
 	}
 	return model, err
@@ -106,9 +106,8 @@ func (a App) Label(ctx context.Context, req LabelRequest) (result LabelResult, e
 	}
 	r := &resources{App: a, opened: []io.Closer{src}}
 	defer r.close()
-	p := req.Version.Prompt
-	p.Options = req.Server.Options(p.Options)
-	file, err := bulk.Open(src.SectionReader, req.Data.Name, req.Options, p)
+	req.Version.Prompt = PromptOf(req.Version, req.Server)
+	file, err := bulk.Open(src.SectionReader, req.Data.Name, req.Options, req.Version.Prompt)
 	if err != nil {
 		return result, err
 	}

@@ -81,6 +81,9 @@ type Decision struct {
 	Unfamiliar bool
 }
 
+// EvenOdds is the confidence below which an answer is likelier wrong than right, and so never sure.
+const EvenOdds = 0.5
+
 // Answer returns the chosen option, or a JSON list of those taken.
 func (d Decision) Answer() string {
 	if d.Taken != nil {

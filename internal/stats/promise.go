@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -54,4 +55,41 @@ func ErrorThreshold(confidence []float64, wrong []bool, limit float64) (threshol
 			return threshold, ok
 		}
 	}
+}
+
+// LowestPromise returns the lowest error rate above a limit for which [ErrorThreshold] finds a threshold:
+// in tenths of a percent up to 1%, and in whole percents from there. It reports false if none up to 50% does.
+func LowestPromise(confidence []float64, wrong []bool, limit float64) (rate float64, ok bool) {
+	for permille := 1; permille <= 500; permille++ {
+		if rate = float64(permille) / 1000; rate <= limit || permille > 10 && permille%10 != 0 {
+			continue
+		}
+		if _, ok := ErrorThreshold(confidence, wrong, rate); ok {
+			return rate, true
+		}
+	}
+	return 0, false
+}
+
+// RowsForThreshold estimates how many rows [ErrorThreshold] would need for a limit, if they had the same share of
+// mistakes at each confidence as these. It reports false if the surest rows are wrong too often for more rows to help.
+func RowsForThreshold(confidence []float64, wrong []bool, limit float64) (rows int, ok bool) {
+	order := make([]int, len(confidence))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(confidence[b], confidence[a]) })
+	const mostGrowth, mostRows = 20, 100_000
+	least := max(len(order)+1, RowsToPromise(limit, 0))
+	for rows = least; len(order) > 0 && rows <= min(mostGrowth*least, mostRows); rows += rows/20 + 1 {
+		moreConfidence, moreWrong := make([]float64, rows), make([]bool, rows)
+		for i := range rows {
+			row := order[i*len(order)/rows]
+			moreConfidence[i], moreWrong[i] = confidence[row], wrong[row]
+		}
+		if _, ok := ErrorThreshold(moreConfidence, moreWrong, limit); ok {
+			return rows, true
+		}
+	}
+	return 0, false
 }

@@ -47,3 +47,15 @@ func TestRowsToPromise(t *testing.T) {
 		t.Error("44 rows promised 5%")
 	}
 }
+
+func TestWhatCanBePromisedInstead(t *testing.T) {
+	confidence, wrong := slices.Repeat([]float64{0.9}, 30), make([]bool, 30)
+	rate, _ := stats.LowestPromise(confidence, wrong, 0.05)
+	if rows, _ := stats.RowsForThreshold(confidence, wrong, 0.05); rate != 0.08 || rows != 45 {
+		t.Errorf("30 rows with no mistake promise %v, and 5%% takes %d; want 0.08 and 45", rate, rows)
+	}
+	wrong[3], wrong[20] = true, true
+	if rows, ok := stats.RowsForThreshold(confidence, wrong, 0.05); ok {
+		t.Errorf("%d rows promise 5%%, though 7%% of them are wrong", rows)
+	}
+}

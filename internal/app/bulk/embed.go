@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prompttune/prompttune/internal/modelinfo"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -61,6 +62,10 @@ type prefetched struct {
 
 func (p *prefetched) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	return p.chat.Generate(ctx, req)
+}
+
+func (p *prefetched) Describe(ctx context.Context) (llm.Info, error) {
+	return modelinfo.Of(ctx, p.chat)
 }
 
 func (p *prefetched) Embedder(context.Context, string) (llm.Embedder, llm.Info, error) {

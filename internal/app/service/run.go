@@ -60,7 +60,7 @@ func (s *Service) Load(ctx context.Context, ref, model string) (Runnable, error)
 
 // Compile makes a version ready to run.
 func (s *Service) Compile(v catalog.Version) (r Runnable, err error) {
-	v.Prompt.Options = s.Server.Options(v.Prompt.Options)
+	v.Prompt = app.PromptOf(v, s.Server)
 	r.Version = catalog.Version{Name: v.Name, Model: v.Model, Number: v.Number, Prompt: v.Prompt}
 	r.compiled, err = v.Prompt.Compile()
 	return r, err
@@ -118,7 +118,7 @@ func (s *Service) runInTurn(ctx context.Context, v Runnable, input prompt.Values
 		return Answer{}, err
 	}
 	var answer Answer
-	if warning := c.StaleWarning(v.Version); warning != "" {
+	if warning := c.ChangedWarning(v.Version); warning != "" {
 		answer.Warnings = []string{warning}
 	}
 	answer.Answer, err = v.compiled.Run(ctx, c.Model, input)
