@@ -41,6 +41,10 @@ func (c *Catalog) Add(ctx context.Context, v Version) (stored Version, added boo
 			if err := l.insert(ctx, tx, v, body); err != nil {
 				return err
 			}
+		} else if !v.Interim {
+			if err := l.setInterim(ctx, tx, v.Number, false); err != nil {
+				return err
+			}
 		}
 		if err := l.noteStep(ctx, tx, v); err != nil {
 			return err
@@ -152,6 +156,9 @@ func (l line) insert(ctx context.Context, tx *sql.Tx, v Version, b body) error {
 		return err
 	}
 	if _, err := tx.ExecContext(ctx, `INSERT INTO bodies VALUES (`+versionID+`, ?3, ?4, ?5)`, l.id, v.Number, v.Prompt.Text, b.json, v.Request); err != nil {
+		return err
+	}
+	if err := l.setInterim(ctx, tx, v.Number, v.Interim); err != nil {
 		return err
 	}
 	return l.useNumber(ctx, tx, v.Number)

@@ -4,7 +4,8 @@
 // changes and a number is never used twice, but scores can be added to a
 // version, and tags such as "production" can be moved between versions.
 //
-// A ref is "name" for the newest version, "name@3" or "name@production".
+// A ref is "name@3", "name@production", or "name" for the newest version that was
+// added or that a tuning run ended with.
 // Model names fold as Ollama's do, so "Llama3.2" is "llama3.2:latest". Where a
 // method takes a name and a model, the model may be "" if the name has only one.
 // Each model has its own tags, and a tag with no model follows its latest move on any.
@@ -55,7 +56,7 @@ var schema = sqlitedb.Schema{Kind: "catalog", ApplicationID: 0x50546361 /* PTca 
 type Catalog struct {
 	db *sqlitedb.DB
 	// The statements behind Get, which apps call on every request.
-	getNewest, getNumber, getTag *sql.Stmt
+	getNumber, getTag *sql.Stmt
 }
 
 // Open opens the catalog at path for reading and writing. It creates the file,
@@ -90,10 +91,9 @@ func OpenFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 
 func prepare(ctx context.Context, db *sqlitedb.DB) (*Catalog, error) {
 	c := &Catalog{db: db}
-	var errs [3]error
-	c.getNewest, errs[0] = db.PrepareContext(ctx, selectNewest)
-	c.getNumber, errs[1] = db.PrepareContext(ctx, selectNumber)
-	c.getTag, errs[2] = db.PrepareContext(ctx, selectTag)
+	var errs [2]error
+	c.getNumber, errs[0] = db.PrepareContext(ctx, selectNumber)
+	c.getTag, errs[1] = db.PrepareContext(ctx, selectTag)
 	if err := errors.Join(errs[:]...); err != nil {
 		db.Close()
 		return nil, db.Explain(err)

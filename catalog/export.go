@@ -26,7 +26,12 @@ func (c *Catalog) Export(ctx context.Context) (s Snapshot, err error) {
 		if err != nil {
 			return err
 		}
+		listed, err := summaries(ctx, tx, `ORDER BY p.name, p.model_key, v.number`)
+		if err != nil {
+			return err
+		}
 		for i, v := range s.Versions {
+			s.Versions[i].Interim = listed[i].Interim
 			if s.Versions[i].UsedRows, err = recordOf(ctx, tx, v.ID()); err != nil {
 				return err
 			}

@@ -23,7 +23,6 @@ const selectOne = selectVersions + `WHERE p.name = ?1 AND p.model_key = CASE WHE
 	ELSE (SELECT min(model_key) FROM prompts p WHERE name = ?1 AND ` + hasVersions + ` HAVING count(*) = 1) END AND v.number = `
 
 const (
-	selectNewest = selectOne + `(SELECT max(number) FROM versions WHERE prompt_id = p.id)`
 	selectNumber = selectOne + `?3`
 	selectTag    = selectOne + `(SELECT number FROM tags WHERE prompt_id = p.id AND tag = ?3)`
 )
@@ -35,19 +34,20 @@ func (c *Catalog) Get(ctx context.Context, ref, model string) (Version, error) {
 	if err != nil {
 		return Version{}, err
 	}
-	stmt, args := c.getNewest, []any{r.Name, modelname.Key(model)}
-	if r.Tag != "" {
-		stmt, args = c.getTag, append(args, r.Tag)
-	} else if r.Number != 0 {
-		stmt, args = c.getNumber, append(args, r.Number)
+	if r.Tag != "" || r.Number != 0 {
+		stmt, which := c.getNumber, any(r.Number)
+		if r.Tag != "" {
+			stmt, which = c.getTag, r.Tag
+		}
+		c.db.BeginRead()
+		v, err := scanVersion(stmt.QueryRowContext(ctx, r.Name, modelname.Key(model), which))
+		c.db.EndRead()
+		if !errors.Is(err, sql.ErrNoRows) {
+			return v, c.db.Explain(err)
+		}
 	}
-	c.db.BeginRead()
-	v, err := scanVersion(stmt.QueryRowContext(ctx, args...))
-	c.db.EndRead()
-	if !errors.Is(err, sql.ErrNoRows) {
-		return v, c.db.Explain(err)
-	}
-	// Go step by step, to say which part of the ref is unknown.
+	// Go step by step, which also says which part of a ref is unknown.
+	var v Version
 	err = c.db.Read(ctx, func(tx *sql.Tx) error {
 		l, number, err := locate(ctx, tx, r, model)
 		if err == nil {

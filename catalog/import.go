@@ -48,7 +48,8 @@ var errDryRun = errors.New("dry run")
 // whatever its number, so a second import adds nothing. Any other keeps its
 // number if that is above all used so far, and else takes the next; parents and
 // tags follow it. A deleted version comes back under its own number. A tag ends
-// where its latest move, in either copy, took it.
+// where its latest move, in either copy, took it. A version with the number and the time
+// of a stored one, but another prompt, has been edited, and is refused with [ErrInvalid].
 func (c *Catalog) Import(ctx context.Context, s Snapshot, opts ImportOptions) (ImportReport, error) {
 	im := &importer{
 		models: map[string]string{}, places: map[ID]place{}, claimed: map[place]bool{},
@@ -109,6 +110,11 @@ func (im *importer) merge(ctx context.Context, s Snapshot) error {
 	for i, v := range versions {
 		arrivals[i].Version = v
 		if err := im.findPlace(ctx, &arrivals[i]); err != nil {
+			return err
+		}
+	}
+	for _, a := range arrivals {
+		if err := im.checkNotEdited(ctx, a); err != nil {
 			return err
 		}
 	}
@@ -179,6 +185,21 @@ func (im *importer) findKnown(ctx context.Context, a *arrival) (bool, error) {
 	return false, err
 }
 
+// checkNotEdited refuses a changed copy of a stored version, whose scores and tags would pass for the new prompt's.
+func (im *importer) checkNotEdited(ctx context.Context, a arrival) error {
+	if a.present || a.CreatedAt.IsZero() || im.claimed[place{a.place.line, a.Number}] {
+		return nil
+	}
+	var edited bool
+	err := im.tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM versions WHERE prompt_id = ? AND number = ? AND created_at = ? AND hash != ?)`,
+		a.place.id, a.Number, formatTime(a.CreatedAt), a.body.hash).Scan(&edited)
+	if edited {
+		return errorf(ErrInvalid, "the prompt of %s was edited in the file, and a version never changes: undo the edit, store it as a new version with "+
+			"\"prompttune add %s --from %[1]s --prompt-file FILE\", and export again", a.ID().Ref(), a.Name)
+	}
+	return err
+}
+
 func (im *importer) store(ctx context.Context, a arrival) error {
 	v, l := a.Version, a.place.line
 	v.Number = a.place.number
@@ -186,7 +207,11 @@ func (im *importer) store(ctx context.Context, a arrival) error {
 		v.Parent = parent.versionID()
 	}
 	if a.present {
-		im.report.Present++
+		if im.report.Present++; !v.Interim { // its run has ended since the last import
+			if err := l.setInterim(ctx, im.tx, v.Number, false); err != nil {
+				return err
+			}
+		}
 	} else {
 		if err := l.insert(ctx, im.tx, v, a.body); err != nil {
 			return err

@@ -86,7 +86,8 @@ func (im *importer) mergeTag(ctx context.Context, key tagKey, claim tagClaim) er
 	}
 	move := TagMove{Name: key.name, Model: key.model, Tag: key.tag, From: before, To: claim.on, MovedAt: theirs.MovedAt}
 	switch {
-	case theirs.To != claim.on || len(claim.moves) == 0: // the snapshot has no record of this move, so it is made now
+	case theirs.To != claim.on || !slices.ContainsFunc(log, func(m TagMove) bool { return m.To == claim.on }):
+		// No log has a move to that version, so the tag was moved by an edit of the file, and the move is made now.
 		move, err = key.moveTag(ctx, im.tx, move)
 	case before != claim.on && log[len(log)-1].To != claim.on:
 		im.report.TagsKept = append(im.report.TagsKept, move)

@@ -19,6 +19,8 @@ type Summary struct {
 	Message string `json:"message,omitempty"`
 	Task    string `json:"task,omitempty"`
 	Run     string `json:"run,omitempty"`
+	// Interim is as [Version.Interim].
+	Interim bool `json:"interim,omitempty"`
 	// Excerpt is the start of the prompt's text, on one line.
 	Excerpt    string `json:"excerpt"`
 	Examples   int    `json:"examples"`
@@ -29,15 +31,23 @@ type Summary struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
-const selectSummaries = `SELECT p.name, p.model, v.number, v.parent_name, v.parent_model, v.parent_number,
+const summaryColumns = `p.name, p.model, v.number, v.parent_name, v.parent_model, v.parent_number,
 	v.move, v.message, v.task, v.run, v.excerpt, v.examples, v.calibrated, v.created_at, ` + tagsColumn + `,
 	(SELECT json_set(json_remove(score, '$.answers'), '$.created_at', created_at) FROM scores WHERE version_id = v.id
-		ORDER BY scored_on = 'test' DESC, scored_on = 'validation' DESC, created_at DESC, id DESC LIMIT 1)
-	FROM prompts p JOIN versions v ON v.prompt_id = p.id `
+		ORDER BY scored_on = 'test' DESC, scored_on = 'validation' DESC, created_at DESC, id DESC LIMIT 1)`
+
+// summaries returns the versions v, of lines p, that an SQL clause picks.
+func summaries(ctx context.Context, tx *sql.Tx, clause string, args ...any) ([]Summary, error) {
+	interim, err := isInterim(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	return sqlitedb.All(ctx, tx, scanSummary, `SELECT `+summaryColumns+`, `+interim+` FROM prompts p JOIN versions v ON v.prompt_id = p.id `+clause, args...)
+}
 
 func scanSummary(rows *sql.Rows, s *Summary) error {
 	err := rows.Scan(&s.Name, &s.Model, &s.Number, &s.Parent.Name, &s.Parent.Model, &s.Parent.Number,
-		&s.Move, &s.Message, &s.Task, &s.Run, &s.Excerpt, &s.Examples, &s.Calibrated, timeColumn{&s.CreatedAt}, jsonColumn{&s.Tags}, jsonColumn{&s.Score})
+		&s.Move, &s.Message, &s.Task, &s.Run, &s.Excerpt, &s.Examples, &s.Calibrated, timeColumn{&s.CreatedAt}, jsonColumn{&s.Tags}, jsonColumn{&s.Score}, &s.Interim)
 	slices.Sort(s.Tags)
 	return err
 }
@@ -49,8 +59,7 @@ func (c *Catalog) History(ctx context.Context, name, model string) (versions []S
 		if _, err := findLines(ctx, tx, name, model); err != nil {
 			return err
 		}
-		versions, err = sqlitedb.All(ctx, tx, scanSummary,
-			selectSummaries+`WHERE p.name = ? AND ? IN ('', p.model_key) ORDER BY p.model_key, v.number DESC`, name, modelname.Key(model))
+		versions, err = summaries(ctx, tx, `WHERE p.name = ? AND ? IN ('', p.model_key) ORDER BY p.model_key, v.number DESC`, name, modelname.Key(model))
 		return err
 	})
 	return versions, err
@@ -58,13 +67,15 @@ func (c *Catalog) History(ctx context.Context, name, model string) (versions []S
 
 // An Entry sums up the versions of one name and model.
 type Entry struct {
-	Name     string  `json:"name"`
-	Model    string  `json:"model"`
-	Versions int     `json:"versions"`
-	Newest   Summary `json:"newest"`
+	Name     string `json:"name"`
+	Model    string `json:"model"`
+	Versions int    `json:"versions"`
+	// Newest is the version that the name alone means.
+	Newest Summary `json:"newest"`
 	// Best has the highest score, or is nil if no version has one. Only like
 	// scores compete: test scores if there are any, else validation scores, else
-	// training scores; and of those, the ones with the metric, scorer and data of the latest.
+	// training scores; and of those, the ones with the metric and scorer of the latest.
+	// Once versions of different runs have been scored on the latest's data, only that data counts.
 	Best *Summary `json:"best"`
 	// Tags maps each tag to a version's number.
 	Tags map[string]int `json:"tags"`
@@ -73,11 +84,11 @@ type Entry struct {
 }
 
 // List returns an entry for each name and model, in order. If search is not blank, it returns those
-// with a version that has each of its words, in any case and order, in its name, text or message.
+// with a version that has each of its words, in any case and order, in its name, message, text, labels or fields.
 func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
 	entries := []Entry{}
 	err := c.db.Read(ctx, func(tx *sql.Tx) error {
-		versions, err := sqlitedb.All(ctx, tx, scanSummary, selectSummaries+`ORDER BY p.name, p.model_key, v.number`)
+		versions, err := summaries(ctx, tx, `ORDER BY p.name, p.model_key, v.number`)
 		if err != nil {
 			return err
 		}
@@ -107,28 +118,42 @@ func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
 
 // newEntry sums up one line's versions, which come oldest first.
 func newEntry(versions []Summary) Entry {
-	newest := versions[len(versions)-1]
-	e := Entry{Name: newest.Name, Model: newest.Model, Versions: len(versions), Newest: newest, Tags: map[string]int{}}
-	var standard *Score
+	e := Entry{Name: versions[0].Name, Model: versions[0].Model, Versions: len(versions), Newest: versions[0], Tags: map[string]int{}, Best: best(versions)}
 	for _, v := range versions {
 		for _, tag := range v.Tags {
 			e.Tags[tag] = v.Number
 		}
-		if s := v.Score; s != nil && (standard == nil || s.trust() > standard.trust() ||
-			s.trust() == standard.trust() && !s.CreatedAt.Before(standard.CreatedAt)) {
-			standard = s
-		}
-	}
-	for _, v := range versions {
-		if s := v.Score; s != nil && s.like(standard) && (e.Best == nil || s.Value >= e.Best.Score.Value) {
-			e.Best = &v
+		if !v.Interim || e.Newest.Interim {
+			e.Newest = v
 		}
 	}
 	return e
 }
 
-func (s Score) like(t *Score) bool {
-	return s.ScoredOn == t.ScoredOn && s.Metric == t.Metric && s.Scorer == t.Scorer && s.DataHash == t.DataHash
+// best returns [Entry.Best] of a line's versions, which are in order.
+func best(versions []Summary) *Summary {
+	var latest *Score
+	for _, v := range versions {
+		if s := v.Score; s != nil && (latest == nil || s.trust() > latest.trust() ||
+			s.trust() == latest.trust() && !s.CreatedAt.Before(latest.CreatedAt)) {
+			latest = s
+		}
+	}
+	rivals := slices.DeleteFunc(slices.Clone(versions), func(v Summary) bool {
+		s := v.Score
+		return s == nil || s.ScoredOn != latest.ScoredOn || s.Metric != latest.Metric || s.Scorer != latest.Scorer
+	})
+	sameData := slices.DeleteFunc(slices.Clone(rivals), func(v Summary) bool { return v.Score.DataHash != latest.DataHash })
+	if slices.ContainsFunc(sameData, func(v Summary) bool { return v.Run == "" || v.Run != sameData[0].Run }) {
+		rivals = sameData
+	}
+	var best *Summary
+	for _, v := range rivals {
+		if best == nil || v.Score.Value >= best.Score.Value {
+			best = &v
+		}
+	}
+	return best
 }
 
 // searchVersions returns the versions that match. It compares in Go, because SQLite knows the case of ASCII only.
@@ -138,11 +163,17 @@ func searchVersions(ctx context.Context, tx *sql.Tx, search string) (map[ID]bool
 	_, err := sqlitedb.All(ctx, tx, func(rows *sql.Rows, _ *struct{}) error {
 		var id ID
 		var message, text string
-		err := rows.Scan(&id.Name, &id.Model, &id.Number, &message, &text)
-		text = strings.ToLower(id.Name + " " + message + " " + text)
+		var parts [3][]struct{ Name, Description, Content string } // labels, fields and chat messages
+		err := rows.Scan(&id.Name, &id.Model, &id.Number, &message, &text, jsonColumn{&parts})
+		all := []string{id.Name, message, text}
+		for _, part := range slices.Concat(parts[:]...) {
+			all = append(all, part.Name, part.Description, part.Content)
+		}
+		text = strings.ToLower(strings.Join(all, " "))
 		found[id] = !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 		return err
-	}, `SELECT p.name, p.model, v.number, v.message, b.text FROM prompts p JOIN versions v ON v.prompt_id = p.id JOIN bodies b ON b.version_id = v.id`)
+	}, `SELECT p.name, p.model, v.number, v.message, b.text, json_extract(b.prompt, '$.labels', '$.fields', '$.turns')
+		FROM prompts p JOIN versions v ON v.prompt_id = p.id JOIN bodies b ON b.version_id = v.id`)
 	return found, err
 }
 

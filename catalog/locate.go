@@ -82,13 +82,17 @@ func locate(ctx context.Context, tx *sql.Tx, r refs.Ref, model string) (line, in
 		}
 		return l, number, err
 	}
+	if r.Number == 0 {
+		number, err := l.current(ctx, tx)
+		return l, number, err
+	}
 	var newest, last int
 	var exists bool
 	err = tx.QueryRowContext(ctx, `SELECT (SELECT max(number) FROM versions WHERE prompt_id = ?1), last_number,
 		EXISTS (SELECT 1 FROM versions WHERE prompt_id = ?1 AND number = ?2) FROM prompts WHERE id = ?1`, l.id, r.Number).Scan(&newest, &last, &exists)
 	switch {
-	case err != nil || r.Number == 0:
-		return l, newest, err
+	case err != nil:
+		return l, 0, err
 	case exists:
 		return l, r.Number, nil
 	case r.Number <= last:

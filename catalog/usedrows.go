@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 	"github.com/prompttune/prompttune/internal/text/neardup"
 )
@@ -31,10 +32,20 @@ func (c *Catalog) UsedRows(ctx context.Context, names ...string) (record []byte,
 	return record, err
 }
 
+// AddUsedRows joins a record, as [Catalog.UsedRows] gives it, to that of one version.
+func (c *Catalog) AddUsedRows(ctx context.Context, id ID, record []byte) error {
+	return c.db.Write(ctx, func(tx *sql.Tx) error {
+		l, number, err := locate(ctx, tx, refs.Ref{Name: id.Name, Number: id.Number}, id.Model)
+		if err != nil {
+			return err
+		}
+		return l.addUsedRows(ctx, tx, number, record)
+	})
+}
+
 // findRecords returns the distinct records of the versions v, of lines p, that meet a condition.
 func findRecords(ctx context.Context, tx *sql.Tx, where string, args ...any) ([][]byte, error) {
-	var format int // a read-only file may still be of format 1, which has none
-	if err := tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&format); err != nil || format < 2 {
+	if format, err := storedFormat(ctx, tx); err != nil || format < 2 { // format 1 has none
 		return nil, err
 	}
 	return sqlitedb.Column[[]byte](ctx, tx, `SELECT record FROM row_records WHERE hash IN

@@ -31,14 +31,20 @@ type Version struct {
 	// Parent is the version that this one was made from, if any. It may have
 	// another name or model, and may have been deleted.
 	Parent ID `json:"parent,omitzero"`
-	// Move is the tuner's move that made it, and Request what a mutator was asked for it.
-	Move    string `json:"move,omitempty"`
+	// Move is the tuner's move that made it.
+	Move string `json:"move,omitempty"`
+	// Request is what a mutator was asked for it, in an imported version or one of format 1 or 2.
+	// It quotes rows, so tuning keeps it in the run log, and exports and servers leave it out.
 	Request string `json:"request,omitempty"`
 	Message string `json:"message,omitempty"`
 	Task    string `json:"task,omitempty"`
 	// Run and Step name the step of the tuning run that made it, if one did.
 	Run  string `json:"run,omitempty"`
 	Step int    `json:"step,omitempty"`
+
+	// Interim marks a version that a run stores on its way. The name alone does not mean it,
+	// until [Catalog.EndWith]. Only [Catalog.Export] fills it in.
+	Interim bool `json:"-"`
 
 	// UsedRows is a record as [Catalog.UsedRows] gives it. [Catalog.Add] stores it, joined
 	// with the Parent's. It can be large, so only [Catalog.Export] fills it in.

@@ -56,11 +56,48 @@ func (e Edit) Version(ctx context.Context, get Getter) (v catalog.Version, warni
 		warnings = append(warnings, fmt.Sprintf("the new version is the text alone: %s %s would keep that version's labels, fields and examples", e.spell("from"), parent.ID().Ref()))
 	case e.From != "" && e.Format.Given() && (calibrated || len(was.Stages) > 0 || v.Examples() < parent.Examples()):
 		warnings = append(warnings, fmt.Sprintf("what %s has learned from rows holds only for its own labels and format, and is left out: tune --from %s learns anew", e.From, e.Name))
-	case e.From != "" && calibrated && changed:
-		warnings = append(warnings, fmt.Sprintf("the calibration of %s holds only for its own text and model, and is left out: tune --from %s fits a new one", e.From, e.Name))
-		v.Prompt = v.Prompt.Uncalibrated()
+	case e.From != "" && changed:
+		var lost []string
+		if v.Prompt, lost = withoutFitsToReplies(v.Prompt); len(lost) > 0 {
+			warnings = append(warnings, fmt.Sprintf("these parts of %s hold only for its own text and model, and are left out: %s. tune --from %s fits them anew",
+				e.From, strings.Join(lost, "; "), e.Name))
+		}
+		if !AsksModel(v.Prompt) {
+			warnings = append(warnings, fmt.Sprintf("%s answers every row with a classifier trained on your rows, and never asks the model, so this change alters no answer", e.From))
+		}
 	}
 	return v, warnings, nil
+}
+
+// withoutFitsToReplies returns p without what was fitted on a model's replies to its text, and names each such part.
+// A classifier that answers the rows that it is sure of stays, and the model's own answer stands for the other rows.
+func withoutFitsToReplies(p prompt.Prompt) (kept prompt.Prompt, lost []string) {
+	kept = p.Uncalibrated()
+	if _, _, calibrated := p.FittedOn(); calibrated {
+		lost = append(lost, "the calibration, which reads the answer and its confidence from the model's probabilities")
+	}
+	if len(kept.Stages) == len(p.Stages) {
+		return kept, lost
+	}
+	if first := p.Stages[0]; first.Name == prompt.StageFitted && !p.PerField { // a request per field asks only for the fields in doubt
+		kept.Sources, kept.Stages = p.Sources, []prompt.Stage{first, {Name: prompt.StageModel}}
+	} else if len(p.Sources) > 0 {
+		lost = append(lost, "the classifiers trained on your rows, which answered only together with the model")
+	}
+	for _, stage := range p.Stages {
+		switch {
+		case stage.Name == prompt.StageModel && len(stage.Stacks) > 0 && len(kept.Sources) > 0:
+			lost = append(lost, "the weights that combine the model with the classifier (the classifier still answers the rows that it is sure of, and the model alone the others)")
+		case stage.Name == prompt.StageReasoned:
+			lost = append(lost, "the stage in which the model reasons about doubtful rows")
+		case stage.Name == prompt.StageEscalated:
+			lost = append(lost, "the stage that asks "+stage.Model+" about doubtful rows")
+		}
+	}
+	if p.ErrorLimit != nil {
+		lost = append(lost, fmt.Sprintf("the error limit of %v", p.ErrorLimit.Rate))
+	}
+	return kept, lost
 }
 
 // apply gives p the edit's text, inputs and format.

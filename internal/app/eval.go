@@ -29,7 +29,9 @@ type EvalRequest struct {
 	// JUnit names a file for the gates' results.
 	JUnit string
 	// Out names a file for each row with its answer.
-	Out     string
+	Out string
+	// Force is as in [OutFile], for Out and JUnit.
+	Force   bool
 	NoCache bool
 	// AsIs scores a bare text as it runs, with no labels, fields or schema added.
 	AsIs    bool
@@ -64,6 +66,10 @@ func (a App) Eval(ctx context.Context, req EvalRequest) (*EvalResult, error) {
 			return nil, err
 		}
 	}
+	out, junit := OutFile{req.Out, "eval --out", req.Force}, OutFile{req.JUnit, "eval --junit", req.Force}
+	if err := errors.Join(a.CheckOut(ctx, out), a.CheckOut(ctx, junit)); err != nil {
+		return nil, err
+	}
 	versions, err := a.evalVersions(ctx, req)
 	if err != nil {
 		return nil, err
@@ -91,7 +97,7 @@ func (a App) Eval(ctx context.Context, req EvalRequest) (*EvalResult, error) {
 	}
 	result, err := a.score(ctx, versions, set, req)
 	if err == nil && req.JUnit != "" {
-		err = writeJUnit(req.JUnit, result)
+		err = a.WriteOut(ctx, junit, func() error { return writeJUnit(req.JUnit, result) })
 	}
 	if err != nil || file == nil {
 		return result, err
@@ -100,7 +106,7 @@ func (a App) Eval(ctx context.Context, req EvalRequest) (*EvalResult, error) {
 	for _, e := range result.Results {
 		scored = append(scored, bulk.Scored{Model: e.Model, Outcomes: e.Outcomes})
 	}
-	return result, file.WriteScored(req.Out, keep, scored)
+	return result, a.WriteOut(ctx, out, func() error { return file.WriteScored(req.Out, keep, scored) })
 }
 
 func (req EvalRequest) check() error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/aimu"
@@ -148,4 +149,19 @@ func ReadRun(ctx context.Context, log *runlog.Log, id string) (run StoredRun, er
 	err = cmp.Or(log.Settings(ctx, run.ID, &run.RefineSettings), log.Result(ctx, run.ID, &run.RefineResult))
 	run.RefineResult.State = run.State
 	return run, err
+}
+
+// WithRequest returns a version with the request to the mutator that made it, if the run log has that.
+func (a App) WithRequest(ctx context.Context, v catalog.Version) (catalog.Version, error) {
+	if v.Run == "" || v.Request != "" {
+		return v, nil
+	}
+	err := a.readRunLog(ctx, func(log *runlog.Log) error {
+		steps, err := log.Steps(ctx, v.Run)
+		if i := slices.IndexFunc(steps, func(s runlog.Step) bool { return s.Number == v.Step && s.Kept && s.Move == v.Move }); i >= 0 {
+			v.Request = steps[i].Request
+		}
+		return err
+	})
+	return v, err
 }

@@ -47,7 +47,7 @@ func writeJUnit(path string, r *EvalResult) error {
 		Suite   junitSuite
 	}{Suite: suite}, "", "  ")
 	if err == nil {
-		err = os.WriteFile(path, []byte(xml.Header+string(data)+"\n"), 0o666)
+		err = os.WriteFile(path, []byte(xml.Header+string(data)+"\n"), 0o600)
 	}
 	if err != nil {
 		return invalidf("--junit: %w", err)

@@ -19,6 +19,8 @@ type ModelChoice struct {
 	Reached bool       `json:"reached"`
 	// Tag is the tag that was moved to it, if one was.
 	Tag string `json:"tag,omitempty"`
+	// TagStays is as [runlog.Standing.TagStays].
+	TagStays string `json:"tag_not_moved,omitempty"`
 }
 
 // A Contender is one model's run, with the figures that the choice is made by. None comes from test rows.
@@ -44,7 +46,7 @@ func (a App) TuneEach(ctx context.Context, req TuneRequest, models []string) (*M
 		}
 	}
 	plan := req.Plan
-	req.Model, req.Plan.Tag = models[0], ""
+	req.Model, req.Plan.Contends = models[0], true
 	from, d, err := a.prepareTuning(ctx, &req)
 	if err != nil {
 		return nil, err
@@ -63,11 +65,8 @@ func (a App) TuneEach(ctx context.Context, req TuneRequest, models []string) (*M
 	}
 	best, reached := choose(choice.Runs, choice.Target)
 	choice.Chosen, choice.Reached = catalog.ID{Name: best.Name, Model: best.Model, Number: best.Version}, reached
-	if !plan.movesTag(best.Verdict) {
-		return choice, nil
-	}
 	return choice, a.WithCatalog(ctx, ChangeCatalog, func(cat *catalog.Catalog) (err error) {
-		if _, err = cat.Tag(ctx, choice.Chosen.Ref(), best.Model, plan.Tag); err == nil {
+		if choice.TagStays, err = moveTag(ctx, cat, choice.Chosen, plan.Tag, best.Standing); err == nil && choice.TagStays == "" {
 			choice.Tag = plan.Tag
 		}
 		return err

@@ -22,6 +22,7 @@ type TuneResult struct {
 	PlainVersion int `json:"plain_version"`
 	// Tag is the tag that was moved to it, if one was.
 	Tag string `json:"tag,omitempty"`
+	runlog.Standing
 	tuner.Result
 	// Steps stands in for the result's, to give their versions.
 	Steps []runlog.Step `json:"steps"`
@@ -43,11 +44,11 @@ type TuneResult struct {
 func newTuneResult(t runlog.Tuning, s TuneSettings, result tuner.Result) *TuneResult {
 	out := &TuneResult{
 		Run: t.ID, Name: t.Name, Model: t.Model, Task: t.Task, State: t.State, Version: t.Best().Version,
-		Result: result, Steps: t.Steps, Cost: CostPerRow(result.Best.Outcomes), Labels: t.LabelsOf(result.Best.Outcomes),
+		Standing: t.Standing, Result: result, Steps: t.Steps, Cost: CostPerRow(result.Best.Outcomes), Labels: t.LabelsOf(result.Best.Outcomes),
 		TestScoredBefore: s.Plan.TestedBefore, Question: t.Question, Error: t.Error, Tuning: t, Settings: s,
 	}
 	out.Metric, out.PlainVersion = t.Metric, describe.BestPlain(t).Version
-	if s.Plan.movesTag(result.Verdict) {
+	if result.Verdict == tuner.Better && t.Result != nil && t.Standing.TagStays == "" && !s.Plan.Contends {
 		out.Tag = s.Plan.Tag
 	}
 	if t.AnswerShape() == prompt.OneLabel && len(result.Best.Outcomes) > 0 {
@@ -63,7 +64,9 @@ type Record struct {
 	Source    string            `json:"source"`
 	CreatedAt time.Time         `json:"created_at"`
 	Feedback  []runlog.Feedback `json:"feedback"`
-	Wrong     []tuner.Outcome   `json:"wrong"`
+	// Wrong and WrongInSearch are as [runlog.Tuning.WrongRows] and [runlog.Tuning.WrongInSearch].
+	Wrong         []runlog.WrongRow `json:"wrong"`
+	WrongInSearch []runlog.WrongRow `json:"wrong_in_search"`
 }
 
 // Record describes a tuning run as it stands.
@@ -72,7 +75,8 @@ func (t StoredRun) Record() Record {
 	if t.Result != nil {
 		result = *t.Result
 	}
-	return Record{newTuneResult(t.Tuning, t.TuneSettings, result), t.Kind, t.Source, t.CreatedAt, t.Feedback, append([]tuner.Outcome{}, t.Wrong()...)}
+	return Record{newTuneResult(t.Tuning, t.TuneSettings, result), t.Kind, t.Source, t.CreatedAt, t.Feedback,
+		append([]runlog.WrongRow{}, t.WrongRows()...), append([]runlog.WrongRow{}, t.WrongInSearch()...)}
 }
 
 // A RowCost is the mean price of answering one row.

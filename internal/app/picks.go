@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,12 +17,16 @@ import (
 // LabelsOpened comes once a file that is being labelled has been read.
 type LabelsOpened struct{ *labelling.File }
 
+const labelNext = "label --next"
+
 // A PickRequest asks for a file of the rows most worth labelling.
 type PickRequest struct {
 	Data    Source
 	Options dataset.Options
 	Out     string
-	Count   int
+	// Force is as in [OutFile].
+	Force bool
+	Count int
 	// RandomShare is the share of the picks that are random.
 	RandomShare float64
 	// From is a version that suggests the answers. Model picks one of its name's models.
@@ -47,7 +52,7 @@ type PickResult struct {
 // PickRows writes the next rows to label, for a person to fill in.
 func (a App) PickRows(ctx context.Context, req PickRequest) (result PickResult, err error) {
 	next := labelling.Request{Count: req.Count, RandomShare: req.RandomShare}
-	keep := []string{req.Data.path(), a.Catalog}
+	keep, out := []string{req.Data.path(), a.Catalog}, OutFile{req.Out, labelNext, req.Force}
 	if err := errors.Join(next.Check(), req.Server.Check(), sheet.CheckOutput(req.Out, keep...)); err != nil {
 		return result, err
 	}
@@ -72,7 +77,7 @@ func (a App) PickRows(ctx context.Context, req PickRequest) (result PickResult, 
 	if result.Labelled, _ = f.Answers.Count(); result.Labelled == f.Total {
 		return result, invalidf("every row of %s has a label in %q: add rows, or name a new column with --label-column", f.Name, f.LabelColumn)
 	}
-	if err := checkNothingLost(f, req.Out, f.Answers); err != nil {
+	if err := cmp.Or(checkNothingLost(f, out, f.Answers), a.CheckOut(ctx, out)); err != nil {
 		return result, err
 	}
 	pool, err := a.OpenPool(ctx, f, req.Server, req.EmbedModel)
@@ -94,7 +99,7 @@ func (a App) PickRows(ctx context.Context, req PickRequest) (result PickResult, 
 	if curve := pool.Curve(f.Answers, nil, 1); len(curve) > 0 {
 		result.Estimate = &curve[0]
 	}
-	return result, f.WriteBatch(req.Out, picks, keep...)
+	return result, a.WriteOut(ctx, out, func() error { return f.WriteBatch(req.Out, picks, keep...) })
 }
 
 func (a App) openLabels(ctx context.Context, data Source, opts dataset.Options) (*labelling.File, io.Closer, error) {
@@ -111,17 +116,17 @@ func (a App) openLabels(ctx context.Context, data Source, opts dataset.Options) 
 }
 
 // checkNothingLost refuses to replace a file that holds labels which answers lack.
-func checkNothingLost(f *labelling.File, out string, answers labelling.Answers) error {
-	if _, err := os.Stat(out); err != nil {
+func checkNothingLost(f *labelling.File, out OutFile, answers labelling.Answers) error {
+	if _, err := os.Stat(out.Path); err != nil || out.Force {
 		return nil
 	}
-	old, err := sheet.Open(out)
+	old, err := sheet.Open(out.Path)
 	if err != nil {
 		return err
 	}
 	defer old.Close()
-	if lost := f.Lost(old.SectionReader, out, answers); lost > 0 {
-		return invalidf("%s has answers for %s that would be lost, since %s lacks them: give --out another name", out, say.Count(lost, "row"), f.Name)
+	if lost := f.Lost(old.SectionReader, out.Path, answers); lost > 0 {
+		return invalidf("%s has answers for %s that would be lost, since %s lacks them: give --out another name", out.Path, say.Count(lost, "row"), f.Name)
 	}
 	return nil
 }
@@ -131,6 +136,8 @@ type MergeRequest struct {
 	Data, Batch Source
 	Options     dataset.Options
 	Out         string
+	// Force is as in [OutFile].
+	Force bool
 }
 
 // A MergeResult says what a batch added.
@@ -146,7 +153,7 @@ type MergeResult struct {
 
 // MergeLabels writes a batch's answers into a copy of the file that its rows were picked from.
 func (a App) MergeLabels(ctx context.Context, req MergeRequest) (result MergeResult, err error) {
-	keep := []string{req.Data.path(), req.Batch.path(), a.Catalog}
+	keep, out := []string{req.Data.path(), req.Batch.path(), a.Catalog}, OutFile{req.Out, "label --merge", req.Force}
 	if err := sheet.CheckOutput(req.Out, keep...); err != nil {
 		return result, err
 	}
@@ -168,13 +175,20 @@ func (a App) MergeLabels(ctx context.Context, req MergeRequest) (result MergeRes
 	if result.Labelled, result.Random = m.Answers.Count(); m.Added+m.Changed == 0 {
 		return result, invalidf("%s has no answer that %s lacks: fill in its column %q, or confirm a suggestion with y, and save it", req.Batch.Name, f.Name, f.LabelColumn)
 	}
-	if err := checkNothingLost(f, req.Out, m.Answers); err != nil {
+	if err := checkNothingLost(f, out, m.Answers); err != nil {
 		return result, err
 	}
 	if before, _ := f.Answers.Count(); before > 0 && !f.HasPicks() {
 		a.notef("note: the %s labelled before will not be test rows; if they are a fair sample, write random in their %s_pick", say.Count(before, "row"), f.LabelColumn)
 	}
-	return result, f.Write(req.Out, m.Answers, keep...)
+	if err := a.WriteOut(ctx, out, func() error { return f.Write(req.Out, m.Answers, keep...) }); err != nil {
+		return result, err
+	}
+	// The batch's edits are now in the new file, so the next batch may take its place.
+	if batch := (OutFile{Path: req.Batch.path(), Command: labelNext}); a.lastWritten(ctx, batch.Path).Command == labelNext {
+		a.noteOut(ctx, batch)
+	}
+	return result, nil
 }
 
 // fairRows returns the rows of a set that a score can rest on.

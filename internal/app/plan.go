@@ -43,9 +43,13 @@ type Plan struct {
 	// From is the version that Start was taken from, if any.
 	From     catalog.ID     `json:"from,omitzero"`
 	Settings tuner.Settings `json:"settings"`
-	// Tag is moved to the best version if the verdict is "better".
-	Tag         string `json:"tag,omitempty"`
-	Interactive bool   `json:"interactive,omitempty"`
+	// Previous was the name's best version when the run began, if it had one.
+	Previous catalog.ID `json:"previous,omitzero"`
+	// Tag is moved to the best version if the verdict is "better", and the version is no worse than those that hold the tag.
+	Tag string `json:"tag,omitempty"`
+	// Contends marks one of several models' runs. It does not move the tag itself, since another may be chosen.
+	Contends    bool `json:"contends,omitempty"`
+	Interactive bool `json:"interactive,omitempty"`
 	// DataHash and Scorer are stored with each score.
 	DataHash string `json:"data_hash"`
 	Scorer   string `json:"scorer,omitempty"`
@@ -77,9 +81,6 @@ func (t Task) Tuner(s scorer.Scorer) tuner.Task {
 	}
 	return tuner.Judged(s, t.PassThreshold)
 }
-
-// movesTag reports whether a run with this verdict moves the plan's tag.
-func (p Plan) movesTag(verdict tuner.Verdict) bool { return p.Tag != "" && verdict == tuner.Better }
 
 func checkLimits(s tuner.Settings) error {
 	switch {

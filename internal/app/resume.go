@@ -42,7 +42,7 @@ func (a App) Resume(ctx context.Context, req ResumeRequest) (tuned *TuneResult, 
 	case findErr != nil:
 		err = findErr
 	case run.State == runlog.Running:
-		err = fmt.Errorf("run %s: %w; wait for that to end, or stop it", run.ID, runlog.ErrBusy)
+		err = busy(run.ID)
 	case run.Kind == runlog.KindRefine:
 		refined, err = a.resumeRefine(ctx, run, req)
 	default:

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -81,7 +82,9 @@ type LabelRequest struct {
 	Data    Source
 	Options dataset.Options
 	Out     string
-	Server  Server
+	// Force is as in [OutFile].
+	Force  bool
+	Server Server
 }
 
 // A LabelResult counts the rows answered, of the file's Total.
@@ -96,8 +99,8 @@ type LabelResult struct {
 // Label answers every row of a file. After an error, the same request goes on
 // from the rows that the result counts.
 func (a App) Label(ctx context.Context, req LabelRequest) (result LabelResult, err error) {
-	keep := []string{req.Data.path(), a.Catalog}
-	if err := sheet.CheckOutput(req.Out, keep...); err != nil {
+	keep, out := []string{req.Data.path(), a.Catalog}, OutFile{req.Out, "run --out", req.Force}
+	if err := cmp.Or(sheet.CheckOutput(req.Out, keep...), a.CheckOut(ctx, out)); err != nil {
 		return result, err
 	}
 	src, err := req.Data.open(ctx)
@@ -119,6 +122,7 @@ func (a App) Label(ctx context.Context, req LabelRequest) (result LabelResult, e
 	r.useCache(ctx) // for repeated texts, and rows that were answered out of order before an interruption
 	summary, err := file.Label(ctx, req.Out, bulk.Settings{
 		Model: model, Digest: model.Info.Digest, Concurrency: req.Server.Concurrency, Keep: keep,
+		Commit: func(write func() error) error { return a.WriteOut(ctx, out, write) }, // the file may be edited while rows are answered
 		OnProgress: func(s bulk.Summary) {
 			a.send(tuner.Progress{Stage: "rows", Done: s.Rows, Total: file.Rows, Usage: tuner.Usage{Calls: s.Rows - s.Resumed}})
 		},

@@ -74,7 +74,7 @@ func (s *search) finish(ctx context.Context) (*TuneResult, error) {
 		return nil, errors.Join(err, s.session.Discard(ctx))
 	}
 	if err == nil {
-		err = s.conclude(context.WithoutCancel(ctx), &result)
+		err = s.conclude(ctx, &result)
 	}
 	err = errors.Join(err, s.session.End(ctx, endState(ctx, result.StopReason, err), err))
 	t, readErr := s.log.Tuning(context.WithoutCancel(ctx), s.run.ID)
@@ -128,10 +128,7 @@ func (s *search) tune(ctx context.Context) (result tuner.Result, err error) {
 	}
 	result, err = tuner.Tune(ctx, s.Plan.Task.Tuner(s.scorer.scorer), model, s.Plan.Start, s.split, settings)
 	result.Notes = append(result.Notes, s.modelNotes()...)
-	result.Usage.Calls += used.Calls
-	result.Usage.Cached += used.Cached
-	result.Usage.Tokens += used.Tokens
-	result.Usage.ModelSeconds += used.ModelSeconds
+	result.Usage = sumUsage(result.Usage, used)
 	return result, err
 }
 

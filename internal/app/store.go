@@ -15,11 +15,6 @@ const MoveRefit = "refit"
 // Every write here can be repeated to no effect, so that a replay may begin after any of them.
 
 func (s *search) onStep(ctx context.Context, step tuner.Step) error {
-	if step.Number == 1 {
-		if err := s.session.MarkSeen(ctx, append(searchedRows(s.split), s.split.Extra...), s.Plan.From.Name); err != nil {
-			return err
-		}
-	}
 	stored := runlog.Step{Step: step}
 	if step.Kept {
 		if err := s.addVersion(ctx, step); err != nil {
@@ -40,7 +35,7 @@ func (s *search) onStep(ctx context.Context, step tuner.Step) error {
 func (s *search) addVersion(ctx context.Context, step tuner.Step) error {
 	v := catalog.Version{
 		Name: s.run.Name, Model: s.run.Model, Prompt: step.Prompt, Task: s.run.Task,
-		Parent: s.parent, Move: step.Move, Request: step.Request, Message: step.Reason, Run: s.run.ID, Step: step.Number,
+		Parent: s.parent, Move: step.Move, Message: step.Reason, Run: s.run.ID, Step: step.Number, Interim: true,
 	}
 	if step.Rows > 0 && len(s.split.Validation) > 0 {
 		v.Scores = []catalog.Score{s.score(step.Measure, catalog.OnValidation)}
@@ -92,8 +87,13 @@ func (s *search) repeats(step runlog.Step) bool {
 	return false
 }
 
-// conclude stores the test scores, moves the tag if it was earned, and records the verdict.
+// conclude compares the result with earlier versions, stores the test scores, moves the tag if it was earned, and records the verdict.
 func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
+	standing, err := s.standing(ctx, result)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx)
 	if s.Plan.TestedBefore && result.ScoredOn == catalog.OnTest {
 		result.Notes = append(result.Notes, "The test rows were scored before, when this run first stopped. "+
 			"If that score led you to go on, this verdict is a little less sure than it says.")
@@ -106,10 +106,13 @@ func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
 			return err
 		}
 	}
-	if s.Plan.movesTag(result.Verdict) {
-		if _, err := s.catalog.Tag(ctx, s.parent.Ref(), s.run.Model, s.Plan.Tag); err != nil {
+	if err := s.catalog.EndWith(ctx, s.parent); err != nil {
+		return err
+	}
+	if !s.Plan.Contends {
+		if standing.TagStays, err = moveTag(ctx, s.catalog, s.parent, s.Plan.Tag, standing); err != nil {
 			return err
 		}
 	}
-	return s.session.SaveVerdict(ctx, *result, s.parent.Number)
+	return s.session.SaveVerdict(ctx, *result, s.parent.Number, standing)
 }

@@ -18,7 +18,7 @@ import (
 
 // An evaluator scores versions on one set of rows.
 type evaluator struct {
-	resources
+	*resources
 	server Server
 	task   tuner.Task
 	metric string
@@ -33,7 +33,7 @@ func (a App) score(ctx context.Context, versions []catalog.Version, set *dataset
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{resources: resources{App: a}, server: req.Server, shape: set.Shape, asIs: req.AsIs, rows: rows}
+	e := &evaluator{resources: &resources{App: a}, server: req.Server, shape: set.Shape, asIs: req.AsIs, rows: rows}
 	defer e.close()
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
 	result := &EvalResult{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: a.warnOfSeen(ctx, versions, e.rows)}

@@ -79,8 +79,13 @@ func (a App) tuneOn(ctx context.Context, req TuneRequest, from catalog.Version, 
 	plan.Settings.Metric = cmp.Or(plan.Settings.Metric, tuner.DefaultMetric(plan.Task.Tuner(nil), searchedRows(*d.Split)))
 
 	run := runlog.Run{Name: req.Name, Model: modelname.Canonical(s.Model), Digest: s.model.Info.Digest, Task: set.Task, Metric: plan.Settings.Metric, Source: set.Name}
-	start := runlog.Start{Settings: s.TuneSettings, Shape: runlog.ShapeOf(set.Shape), Rows: *d.Split}
-	if err := s.open(ctx, func(log *runlog.Log) (*runlog.Session, error) { return log.BeginTuning(ctx, run, start) }); err != nil {
+	err = s.open(ctx, func(log *runlog.Log) (_ *runlog.Session, err error) {
+		if plan.Previous, err = previousBest(ctx, s.catalog, run.Name, run.Model); err != nil {
+			return nil, err
+		}
+		return log.BeginTuning(ctx, run, runlog.Start{Settings: s.TuneSettings, Shape: runlog.ShapeOf(set.Shape), Rows: *d.Split, TestSource: req.Test.Name})
+	})
+	if err != nil {
 		return nil, err
 	}
 	return s.finish(ctx)
@@ -136,7 +141,7 @@ func (s *search) reviewStart(ctx context.Context, name string, from catalog.Vers
 	s.noteOtherScorer(from, s.Plan.Scorer)
 	if from.Number == 0 && start.Text == "" && start.Turns == nil {
 		if newest, err := s.Version(ctx, name, s.Model); err == nil {
-			s.notef("note: this run starts anew, and its versions follow %s; to build on that one, add --from %s", newest.ID().Ref(), name)
+			s.notef("note: this run starts anew; to build on %s instead, add --from %s", newest.ID().Ref(), name)
 		}
 	}
 	if fit := s.model.fit(from); fit != fits {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func newDeleteCmd(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "delete NAME@NUMBER | NAME --all",
 		Short:             "Delete a version, or all of a name's for one model",
-		Long:              "Delete a version, or all of a name's for one model. Their numbers are not used again.",
+		Long:              "Delete a version, or all of a name's for one model. Their numbers are not used again.\nWith the last version go the name's runs for that model, and the rows that they hold.",
 		Example:           "  prompttune delete tickets@2\n  prompttune delete tickets --all --yes",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeAnyRef,
@@ -46,11 +47,13 @@ func runDelete(ctx context.Context, c *console, ref string, o deleteOptions) err
 		if err != nil {
 			return err
 		}
+		versions, err := cat.History(ctx, v.Name, v.Model)
+		if err != nil {
+			return err
+		}
 		what, tags := v.ID().Ref()+" for "+v.Model, v.Tags
 		if o.all {
-			if what, tags, err = allVersionsOf(ctx, cat, v); err != nil {
-				return err
-			}
+			what, tags = fmt.Sprintf("%s of %s for %s", say.Count(len(versions), "version"), v.Name, v.Model), tagsOf(versions)
 		}
 		if len(tags) > 0 {
 			if !o.force {
@@ -61,7 +64,18 @@ func runDelete(ctx context.Context, c *console, ref string, o deleteOptions) err
 			}
 			what += ", tagged " + strings.Join(tags, ", ")
 		}
+		var runs []runlog.Run
+		if o.all || len(versions) == 1 {
+			if runs, err = c.app().RunsOf(ctx, v.Name, v.Model); err != nil {
+				return err
+			} else if len(runs) > 0 {
+				what += ", with its " + say.Count(len(runs), "run")
+			}
+		}
 		if err := confirmDelete(ctx, c, what, o.yes); err != nil {
+			return err
+		}
+		if err := c.app().DeleteRuns(ctx, runs...); err != nil { // first, so that the same command can try again
 			return err
 		}
 		count := 1
@@ -73,18 +87,47 @@ func runDelete(ctx context.Context, c *console, ref string, o deleteOptions) err
 		if err != nil {
 			return err
 		}
-		return c.present(map[string]any{"name": v.Name, "model": v.Model, "deleted": count, "tags_removed": tags}, sentencef("Deleted %s.", what))
+		return c.present(map[string]any{"name": v.Name, "model": v.Model, "deleted": count, "tags_removed": tags, "runs_deleted": len(runs)}, sentencef("Deleted %s.", what))
 	})
 }
 
-// allVersionsOf says in words what the name and model of v hold, and returns their tags.
-func allVersionsOf(ctx context.Context, cat *catalog.Catalog, v catalog.Version) (what string, tags []string, err error) {
-	versions, err := cat.History(ctx, v.Name, v.Model)
-	tags = []string{}
+func tagsOf(versions []catalog.Summary) []string {
+	tags := []string{}
 	for _, s := range versions {
 		tags = append(tags, s.Tags...)
 	}
-	return fmt.Sprintf("%s of %s for %s", say.Count(len(versions), "version"), v.Name, v.Model), tags, err
+	return tags
+}
+
+func newRunsDeleteCmd(c *console) *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "delete RUN",
+		Short: "Delete a run, with the rows that it holds",
+		Long: `Delete a run from the run log, with its rows, answers and feedback. The versions that it
+stored stay in the catalog. Replies stay in the cache until "prompttune cache clear".`,
+		Example:           "  prompttune runs delete k3x9dfb",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeRun,
+		RunE:              func(cmd *cobra.Command, args []string) error { return deleteRun(cmd.Context(), c, args[0], yes) },
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first at a terminal")
+	return cmd
+}
+
+func deleteRun(ctx context.Context, c *console, id string, yes bool) error {
+	run, err := c.app().FindRun(ctx, id)
+	if err != nil {
+		return withRunsHint(c, err)
+	}
+	what := fmt.Sprintf("run %s of %s", run.ID, run.Name)
+	if err := confirmDelete(ctx, c, what, yes || !term.IsTerminal(c.stdin)); err != nil {
+		return err
+	}
+	if err := c.app().DeleteRuns(ctx, run.Run); err != nil {
+		return err
+	}
+	return c.present(map[string]string{"deleted": run.ID}, sentencef("Deleted %s.", what))
 }
 
 func confirmDelete(ctx context.Context, c *console, what string, yes bool) error {

@@ -54,6 +54,7 @@ than that of --against by more than chance.`,
 	flags.Float64Var(&maxDrop, "max-drop", 0, "fail if the score is more than this `amount` under that of --against, be it chance or not")
 	flags.StringVar(&o.JUnit, "junit", "", "write the gates' results to this .xml `file`, as JUnit tests")
 	flags.StringVar(&o.Out, "out", "", "write each row with its answer to this .csv, .jsonl or .xlsx `file`")
+	bindForce(cmd, &o.Force)
 	flags.BoolVar(&o.AsIs, "as-is", false, "add nothing to a bare text, so that it is scored as run sends it")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "ask the server for every reply, and store none")
 	bindData(cmd, &o.Options)

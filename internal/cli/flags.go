@@ -111,3 +111,7 @@ func bindLimits(cmd *cobra.Command, s *tuner.Settings) {
 	flags.IntVar(&s.MaxTokens, "max-tokens", 0, "largest `number` of tokens in requests and replies (default: no limit)")
 	flags.DurationVar(&s.MaxTime, "max-time", 0, "`time` to search for, such as 10m; the test rows are scored after it (default: no limit)")
 }
+
+func bindForce(cmd *cobra.Command, force *bool) {
+	cmd.Flags().BoolVar(force, "force", false, "replace a file that this command did not write, or that was edited since")
+}

@@ -39,11 +39,11 @@ func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s app.TuneSetti
 	}
 
 	hints := []report.Hint{{Purpose: "try it", Command: c.commandLine(try...)}}
-	if len(t.WrongRows()) > 0 {
+	if len(t.WrongRows())+len(t.WrongInSearch()) > 0 {
 		hints = append(hints, report.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
 	}
 	hints = append(hints, hintFurther(c, t, s)...)
-	if t.Result.Verdict == tuner.Better && s.Plan.Tag == "" {
+	if t.Result.Verdict == tuner.Better && s.Plan.Tag == "" && !t.Result.Prompt.NeverSure() && !slices.ContainsFunc(t.Standing.Against, runlog.Rival.Ahead) {
 		hints = append(hints, report.Hint{Purpose: "ship it", Command: c.commandLine(slices.Concat([]string{"tag", ref[0], "production"}, ref[1:])...)})
 	}
 	return hints

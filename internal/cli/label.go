@@ -36,7 +36,7 @@ limit, since chosen rows are no fair sample.`,
 			} else if !cmd.Flags().Changed("merge") {
 				return pickRows(cmd.Context(), c, req)
 			}
-			return mergeLabels(cmd.Context(), c, app.MergeRequest{Data: req.Data, Batch: c.source(batch), Options: req.Options, Out: req.Out})
+			return mergeLabels(cmd.Context(), c, app.MergeRequest{Data: req.Data, Batch: c.source(batch), Options: req.Options, Out: req.Out, Force: req.Force})
 		},
 	}
 	flags := cmd.Flags()
@@ -44,6 +44,7 @@ limit, since chosen rows are no fair sample.`,
 	flags.IntVar(&req.Count, "next", 0, "`number` of rows to pick")
 	flags.StringVar(&batch, "merge", "", "`file` that --next wrote, with its answers filled in")
 	flags.StringVar(&req.Out, "out", "", "`file` to write: .csv, .tsv, .jsonl, .json or .xlsx")
+	bindForce(cmd, &req.Force)
 	flags.StringVar(&req.From, "from", "", "stored prompt (`ref`) that suggests answers and finds the least sure rows (default: a regression on the labels so far)")
 	bindCatalogModel(cmd, c, &req.Model)
 	flags.Float64Var(&req.RandomShare, "random", labelling.DefaultRandomShare, "`share` of the picks that are random")

@@ -49,6 +49,7 @@ unsure. If that is interrupted, the same command goes on where it stopped.`,
 	flags.StringArrayVar(&o.inputs, "input", nil, "one of several inputs, as `name=value`; repeat it for each")
 	flags.StringVar(&o.file, "data", "", "`file` of texts to answer, or - for standard input")
 	flags.StringVar(&o.Out, "out", "", "`file` to write for --data: .csv, .tsv, .jsonl, .json or .xlsx")
+	bindForce(cmd, &o.Force)
 	bindLayout(cmd, &o.Options)
 	bindModel(cmd, &o.Server)
 	bindEmbedServer(cmd, &o.Server.EmbedServer)

@@ -17,8 +17,9 @@ import (
 )
 
 type runsOptions struct {
-	rows int
-	html string
+	rows  int
+	html  string
+	force bool
 }
 
 func newRunsCmd(c *console) *cobra.Command {
@@ -47,6 +48,8 @@ first: where a model is sure and disagrees, the label is often the mistake.`,
 	}
 	cmd.Flags().IntVar(&o.rows, "rows", 20, "largest `number` of wrong rows to show; --json has them all")
 	cmd.Flags().StringVar(&o.html, "html", "", "write the run's web page as one `file`")
+	bindForce(cmd, &o.force)
+	cmd.AddCommand(newRunsDeleteCmd(c))
 	return cmd
 }
 
@@ -69,7 +72,7 @@ func showRun(ctx context.Context, c *console, id string, o runsOptions) error {
 	case err != nil:
 		return withRunsHint(c, err)
 	case o.html != "":
-		return writeRunPage(c, run, o.html)
+		return writeRunPage(ctx, c, run, o.html, o.force)
 	case run.Kind == runlog.KindRefine:
 		return c.report(run.RefineResult, func(p *report.Printer) {
 			p.RefineRun(run.Run, run.RefineResult.Result)
@@ -103,7 +106,7 @@ func hintAtResume(c *console, printer *report.Printer, run runlog.Run) {
 	}
 }
 
-func writeRunPage(c *console, t app.StoredRun, path string) error {
+func writeRunPage(ctx context.Context, c *console, t app.StoredRun, path string, force bool) error {
 	if t.Kind != runlog.KindTune {
 		return usagef("only a run of tune has a page, and %s is a run of %s", t.ID, t.Kind)
 	}
@@ -114,8 +117,9 @@ func writeRunPage(c *console, t app.StoredRun, path string) error {
 	if err := web.WriteRun(&page, t); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, page.Bytes(), 0o666); err != nil {
-		return usagef("--html: %w", err)
+	out := app.OutFile{Path: path, Command: "runs --html", Force: force}
+	if err := c.app().WriteOut(ctx, out, func() error { return os.WriteFile(path, page.Bytes(), 0o600) }); err != nil {
+		return usagef("%w", err)
 	}
 	c.remarkf("Wrote %s. It holds the rows that the run was scored on.", path)
 	return c.present(map[string]string{"run": t.ID, "html": path}, "")

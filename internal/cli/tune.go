@@ -199,8 +199,8 @@ func reportTune(ctx context.Context, c *console, r *app.TuneResult, cause error)
 		}
 		return errors.Join(err, c.present(r, ""))
 	}
-	if tag := r.Settings.Plan.Tag; tag != "" && r.Tag == "" {
-		defer c.remarkf("The tag %s was not moved: the verdict is %s, not better.", tag, r.Verdict)
+	if r.TagStays != "" {
+		defer c.remarkf("The tag %s was not moved: %s.", r.Settings.Plan.Tag, r.TagStays)
 	}
 	return c.report(r, func(p *report.Printer) {
 		p.Result(r.Tuning)

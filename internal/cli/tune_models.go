@@ -17,8 +17,8 @@ func tuneEach(ctx context.Context, c *console, o tuneOptions) error {
 	case err != nil:
 		err = fmt.Errorf("%w\nThe versions so far are stored; list their runs with: %s", err, c.commandLine("runs"))
 		return errors.Join(err, c.present(choice, ""))
-	case o.Plan.Tag != "" && choice.Tag == "":
-		defer c.remarkf("The tag %s was not moved: the chosen model's verdict is not better.", o.Plan.Tag)
+	case choice.TagStays != "":
+		defer c.remarkf("The tag %s was not moved to %s for %s: %s.", o.Plan.Tag, choice.Chosen.Ref(), choice.Chosen.Model, choice.TagStays)
 	}
 	return c.report(choice, func(p *report.Printer) {
 		p.ModelChoice(choice)

@@ -16,12 +16,15 @@ func newShowCmd(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "show REF",
 		Short:             "Show one version: its text, examples, scores and origin",
-		Long:              "Show one version. REF is NAME for the newest, NAME@NUMBER or NAME@TAG.",
+		Long:              "Show one version. REF is NAME@NUMBER, NAME@TAG, or NAME for the newest that was added or that a run ended with.",
 		Example:           "  prompttune show tickets@production",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeAnyRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			v, err := c.app().Version(cmd.Context(), args[0], model)
+			if err == nil && full {
+				v, err = c.app().WithRequest(cmd.Context(), v)
+			}
 			if err != nil {
 				return err
 			}

@@ -52,17 +52,33 @@ const (
 	maxConnections   = 8
 )
 
-// Open opens a file for reading and writing, and creates or migrates it if need be.
+// Open opens a file for reading and writing, and migrates it if need be, or creates it for its owner alone.
 func Open(ctx context.Context, path string, schema Schema) (*DB, error) {
 	db := &DB{path: path, schema: schema}
 	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"foreign_keys(1)", "synchronous(full)"}}
 	if schema.WAL {
 		settings["_pragma"] = []string{"foreign_keys(1)", "synchronous(normal)"}
 	}
+	createPrivate(path)
 	if err := db.connectFile(settings); err != nil {
 		return nil, err
 	}
 	return db.checked(db.migrate(ctx))
+}
+
+// creating keeps others from opening a file while it is created: closing it would drop their locks on it.
+var creating sync.Mutex
+
+// createPrivate creates a missing file for its owner alone. SQLite gives its journals the
+// same mode, and says what is wrong if the file cannot be created.
+func createPrivate(path string) {
+	creating.Lock()
+	defer creating.Unlock()
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+			file.Close()
+		}
+	}
 }
 
 // OpenReadOnly opens a file that it will not create, migrate or write to.

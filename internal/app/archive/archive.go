@@ -5,16 +5,20 @@
 package archive
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/text/value"
 )
 
-// format rises when a release writes something that an older one would lose. Format 2
-// adds records of used rows and a score's answers; a file with neither is written as format 1.
-const format = 2
+// format rises when a release writes something that an older one would lose. Format 2 adds
+// records of used rows and a score's answers, and format 3 interim versions and checksums.
+// A file is written in the lowest format that can hold it.
+const format = 3
 
 type file struct {
 	Format  int     `json:"prompttune_catalog"`
@@ -43,12 +47,23 @@ type version struct {
 	Task      string     `json:"task,omitempty"`
 	Run       string     `json:"run,omitempty"`
 	Step      int        `json:"step,omitempty"`
+	Interim   bool       `json:"interim,omitempty"`
 	UsedRows  string     `json:"used_rows,omitempty"` // a key of the file's Records
 	Text      lines      `json:"text"`
 	// Prompt is the stored prompt without its text.
-	Prompt  map[string]json.RawMessage `json:"prompt"`
-	Request lines                      `json:"request,omitempty"`
-	Scores  []catalog.Score            `json:"scores,omitempty"`
+	Prompt map[string]json.RawMessage `json:"prompt"`
+	// Request quotes rows, so it is read from earlier formats and never written.
+	Request lines           `json:"request,omitempty"`
+	Scores  []catalog.Score `json:"scores,omitempty"`
+	// Checksum is that of the prompt that the scores were measured on.
+	Checksum string `json:"checksum,omitempty"`
+}
+
+// checksum sums up the text and the prompt, however the file is indented or its members are ordered.
+func (v version) checksum() string {
+	var members any
+	_ = json.Unmarshal([]byte(value.JSON(v.Prompt)), &members) // they were read or written as JSON
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(value.JSON([]any{v.Text.String(), members}))))
 }
 
 type tagMove struct {

@@ -73,7 +73,10 @@ func parse(text string) (f file, err error) {
 func (w version) toVersion(e entry) (catalog.Version, error) {
 	v := catalog.Version{
 		Name: e.Name, Model: e.Model, Number: w.Number, Tags: w.Tags, CreatedAt: w.CreatedAt, Message: w.Message, Parent: w.Parent,
-		Move: w.Move, Task: w.Task, Run: w.Run, Step: w.Step, Request: w.Request.String(), Scores: w.Scores,
+		Move: w.Move, Task: w.Task, Run: w.Run, Step: w.Step, Request: w.Request.String(), Scores: w.Scores, Interim: w.Interim,
+	}
+	if w.Checksum != "" && w.Checksum != w.checksum() {
+		v.Scores, v.Message = nil, "edited in an export, so it has no scores"
 	}
 	members := map[string]json.RawMessage{}
 	maps.Copy(members, w.Prompt)

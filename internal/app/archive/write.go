@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
 )
@@ -32,8 +31,10 @@ func Marshal(s catalog.Snapshot) ([]byte, error) {
 			written.UsedRows = fmt.Sprintf("%.8x", sha256.Sum256(v.UsedRows))
 			f.Records[written.UsedRows] = v.UsedRows
 		}
-		if len(v.UsedRows) > 0 || slices.ContainsFunc(v.Scores, func(s catalog.Score) bool { return s.Answers != nil }) {
+		if v.Interim || written.Checksum != "" {
 			f.Format = format
+		} else if len(v.UsedRows) > 0 {
+			f.Format = max(f.Format, 2)
 		}
 		e := entryOf(v.Name, v.Model)
 		e.Versions = append(e.Versions, written)
@@ -51,7 +52,7 @@ func Marshal(s catalog.Snapshot) ([]byte, error) {
 func fromVersion(v catalog.Version) (version, error) {
 	written := version{
 		Number: v.Number, Tags: v.Tags, CreatedAt: v.CreatedAt, Message: v.Message, Parent: v.Parent, Move: v.Move,
-		Task: v.Task, Run: v.Run, Step: v.Step, Request: split(v.Request), Scores: v.Scores,
+		Task: v.Task, Run: v.Run, Step: v.Step, Interim: v.Interim, Scores: v.Scores,
 	}
 	stored, err := v.Prompt.MarshalJSON()
 	if err == nil {
@@ -63,6 +64,9 @@ func fromVersion(v catalog.Version) (version, error) {
 	}
 	written.Text = split(text)
 	delete(written.Prompt, "text")
+	if len(v.Scores) > 0 {
+		written.Checksum = written.checksum()
+	}
 	return written, err
 }
 

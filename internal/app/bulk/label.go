@@ -23,6 +23,8 @@ type Settings struct {
 	Concurrency int
 	// Keep lists files that the output must not replace.
 	Keep []string
+	// Commit, if set, is to call write, which gives the output its name, unless it finds that the name is taken.
+	Commit func(write func() error) error
 	// OnProgress is called after each row, by one goroutine at a time.
 	OnProgress func(Summary)
 }
@@ -106,7 +108,10 @@ func (f *File) Label(ctx context.Context, out string, s Settings) (Summary, erro
 		}
 		return answer, ctx.Err()
 	})
-	if err == nil {
+	if err == nil && s.Commit != nil {
+		defer w.Discard()
+		err = s.Commit(w.Commit)
+	} else if err == nil {
 		err = w.Commit()
 	}
 	j.done = err == nil

@@ -38,11 +38,11 @@ func Answers(t runlog.Tuning, origins []runlog.Origin) string {
 	if t.Tested() {
 		add(t.ResultOrigin(), "%s, as %s answers.", t.Best())
 	}
-	searched, best := "%s, as the search answered with %s", t.BestScored()
-	if best.Prompt.Calibration != nil || len(best.Prompt.Stages) > 0 {
-		searched += ": out of fold, by fits that left the row out, so a stored version may answer otherwise"
+	if len(t.WrongInSearch()) > 0 {
+		add(t.SearchOrigin(), "%s, each as %s answered when it was fitted without that row. The saved version is fitted on these rows too, and may get them right.", t.BestScored())
+	} else {
+		add(t.SearchOrigin(), "%s, as %s answers.", t.Best())
 	}
-	add(t.SearchOrigin(), searched+".", best)
 	return strings.Join(sentences, " ")
 }
 

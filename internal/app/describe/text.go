@@ -2,6 +2,7 @@ package describe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/words"
@@ -54,13 +55,32 @@ func without(sentences, others []string) []string {
 	})
 }
 
-// BestPlain returns the last kept step of a run whose prompt is only text, examples
-// and a schema, and so can be pasted anywhere. It is the zero Step if there is none.
-func BestPlain(t runlog.Tuning) (best runlog.Step) {
+// A Plain is a step whose prompt is one request, the same for every row, and so can be pasted anywhere.
+type Plain struct {
+	runlog.Step
+	// Lost names the checks on the reply that the step was scored with, and that do not come with the text.
+	Lost []string
+}
+
+// BestPlain returns the last kept step of a run that is only text, examples and a schema, or
+// else the last that also has checks on the reply. It is the zero Plain if there is none.
+func BestPlain(t runlog.Tuning) (best Plain) {
 	for _, step := range t.Steps {
-		if _, lost := step.Prompt.Portable(prompt.AsText); step.Kept && len(lost) == 0 {
-			best = step
+		_, lost := step.Prompt.Portable(prompt.AsText)
+		_, lostInRequest := step.Prompt.Portable(prompt.AsRequests)
+		_, _, calibrated := step.Prompt.FittedOn()
+		onlyChecks := len(lostInRequest) == 0 && !calibrated && !step.Prompt.PerField
+		if step.Kept && (len(lost) == 0 || onlyChecks && (best.Version == 0 || len(best.Lost) > 0)) {
+			best = Plain{step, lost}
 		}
 	}
 	return best
+}
+
+// Caveat is a sentence on what is lost by pasting, or "".
+func (p Plain) Caveat() string {
+	if len(p.Lost) == 0 {
+		return ""
+	}
+	return "Pasted, it goes without " + strings.Join(p.Lost, " and ") + ", so it may score lower."
 }

@@ -21,7 +21,7 @@ func Lock(path string) (unlock func() error, err error) {
 	wait, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
 	defer cancel()
 	for {
-		file := flock.New(path, flock.SetPermissions(0o644))
+		file := flock.New(path, flock.SetPermissions(0o600))
 		if _, err := file.TryLockContext(wait, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 			return nil, ErrHeld
 		} else if err != nil {

@@ -55,32 +55,49 @@ type WrongRow struct {
 	Origin
 }
 
-// WrongRows returns the rows that the best prompt gets wrong, in the search or the
-// test: the most confident answers first, and else the lowest scores.
+// WrongRows returns the rows that the best version, as it is stored, is known to get wrong:
+// the most confident answers first, and else the lowest scores.
 func (t Tuning) WrongRows() []WrongRow {
-	wrong := []WrongRow{}
-	add := func(outcomes []tuner.Outcome, origin Origin) {
-		for _, o := range outcomes {
-			if o.Mistake != "" {
-				wrong = append(wrong, WrongRow{o, origin})
-			}
+	var wrong []WrongRow
+	if t.Tested() {
+		wrong = mistakes(t.Result.Best.Outcomes, t.ResultOrigin())
+	}
+	if t.searchedAsStored() {
+		wrong = append(wrong, mistakes(t.Search, t.SearchOrigin())...)
+	}
+	return surestFirst(wrong)
+}
+
+// WrongInSearch returns the other rows that were wrong in the search. The best version was
+// fitted on them afterwards, and may get them right. They are where to look for wrong labels.
+func (t Tuning) WrongInSearch() []WrongRow {
+	if t.searchedAsStored() {
+		return nil
+	}
+	return surestFirst(mistakes(t.Search, t.SearchOrigin()))
+}
+
+// searchedAsStored reports whether [Tuning.Search] holds the best version's own answers. It does
+// not for a version that is fitted on rows, which the search scores by fits that leave each row out.
+func (t Tuning) searchedAsStored() bool {
+	best := t.Best()
+	_, _, calibrated := best.Prompt.FittedOn()
+	return best.Rows > 0 && !calibrated && len(best.Prompt.Stages) == 0 && best.Prompt.Retrieval == nil
+}
+
+func mistakes(outcomes []tuner.Outcome, origin Origin) (wrong []WrongRow) {
+	for _, o := range outcomes {
+		if o.Mistake != "" {
+			wrong = append(wrong, WrongRow{o, origin})
 		}
 	}
-	if t.Tested() {
-		add(t.Result.Best.Outcomes, t.ResultOrigin())
-	}
-	add(t.Search, t.SearchOrigin())
+	return wrong
+}
+
+func surestFirst(wrong []WrongRow) []WrongRow {
 	confidence := func(o WrongRow) float64 { return *cmp.Or(o.Answer.Confidence, new(0.0)) }
 	slices.SortStableFunc(wrong, func(a, b WrongRow) int {
 		return cmp.Or(cmp.Compare(confidence(b), confidence(a)), cmp.Compare(a.Score, b.Score), cmp.Compare(a.Row.Line, b.Row.Line))
 	})
 	return wrong
-}
-
-// Wrong returns the outcomes of [Tuning.WrongRows].
-func (t Tuning) Wrong() (outcomes []tuner.Outcome) {
-	for _, row := range t.WrongRows() {
-		outcomes = append(outcomes, row.Outcome)
-	}
-	return outcomes
 }

@@ -32,7 +32,7 @@ var (
 //go:embed migrations
 var migrations embed.FS
 
-var schema = sqlitedb.Schema{Kind: "run log", ApplicationID: 'P'<<24 | 'T'<<16 | 'R'<<8 | 'L', Migrations: migrations, WAL: true}
+var schema = sqlitedb.Schema{Kind: "run log", ApplicationID: 'P'<<24 | 'T'<<16 | 'R'<<8 | 'L', Migrations: migrations, OldestReadable: 1, WAL: true}
 
 // A Log is an open run log. It is safe for concurrent use, and many processes may share its file.
 type Log struct {

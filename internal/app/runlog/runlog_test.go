@@ -81,8 +81,8 @@ func writeTuning(t *testing.T, log *runlog.Log) {
 	}
 	must(s.Cached(new(counter), "d").Generate(ctx, request(1)))
 	check(t, s.SaveStep(ctx, runlog.Step{Step: steps[0], Version: 1}), s.SaveStep(ctx, runlog.Step{Step: steps[1]}),
-		s.AddFeedback(ctx, 2, "be brief"), s.MarkSeen(ctx, []dataset.Row{sampleRow, sampleRow}, ""),
-		s.SaveVerdict(ctx, tuner.Result{Comparison: tuner.Comparison{Verdict: tuner.Inconclusive}, ScoredOn: "test", Baseline: measure, Best: measure, Steps: steps}, 1),
+		s.AddFeedback(ctx, 2, "be brief"),
+		s.SaveVerdict(ctx, tuner.Result{Comparison: tuner.Comparison{Verdict: tuner.Inconclusive}, ScoredOn: "test", Baseline: measure, Best: measure, Steps: steps}, 1, runlog.Standing{}),
 		s.End(ctx, runlog.Stopped, nil), s.Close())
 }
 
@@ -101,8 +101,6 @@ func checkTuning(t *testing.T, log *runlog.Log) {
 		equal(t, "outcomes", outcomes, []tuner.Outcome{sampleOutcome})
 	}
 	equal(t, "rows", must(log.Rows(ctx, got.ID)).Learn, []dataset.Row{sampleRow})
-	equal(t, "seen", must(log.Seen(ctx, "tickets")), []dataset.Row{{Input: sampleRow.Input, Want: sampleRow.Want}})
-	equal(t, "seen by another name", must(log.Seen(ctx, "other")), []dataset.Row{})
 	var settings map[string]int
 	check(t, log.Settings(ctx, got.ID, &settings))
 	equal(t, "settings", settings, map[string]int{"seed": 7})
@@ -123,6 +121,8 @@ func TestFormat1StillOpens(t *testing.T) {
 	check(t, os.WriteFile(path, must(os.ReadFile("testdata/format1.runs.db")), 0o644))
 	log := must(runlog.Open(t.Context(), path))
 	defer log.Close()
+	equal(t, "seen", must(log.Seen(t.Context(), "tickets")), []dataset.Row{{Input: sampleRow.Input, Want: sampleRow.Want}})
+	equal(t, "seen by another name", must(log.Seen(t.Context(), "other")), []dataset.Row{})
 	checkTuning(t, log)
 
 	must(log.ClearCache(t.Context()))

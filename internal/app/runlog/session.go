@@ -134,8 +134,7 @@ func (s *Session) End(ctx context.Context, state State, cause error) error {
 
 // Discard removes a run that was refused before its first step.
 func (s *Session) Discard(ctx context.Context) error {
-	id := s.Run.ID
-	return s.log.write(ctx, stmt(`DELETE FROM journal WHERE run = ?`, id), stmt(`DELETE FROM parts WHERE run = ?`, id), stmt(`DELETE FROM runs WHERE id = ?`, id))
+	return s.log.write(ctx, deleteRun(s.Run.ID)...)
 }
 
 func setState(id string, state State, cause error) statement {

@@ -22,6 +22,7 @@ const (
 	partBest     = "best outcomes"
 	partSearch   = "search outcomes"
 	partQuestion = "question"
+	partStanding = "standing"
 	partNotes    = "notes"
 )
 

@@ -55,6 +55,8 @@ type Tuning struct {
 	Steps []Step
 	// Result is nil until the run has its verdict. Its Baseline and Best have their outcomes.
 	Result *tuner.Result
+	// Standing comes with Result.
+	Standing Standing
 	// Search holds the best prompt's outcomes on the rows that steered the search.
 	Search []tuner.Outcome
 	// Question is nil unless the run is waiting.
@@ -84,7 +86,7 @@ func (l *Log) Tuning(ctx context.Context, id string) (Tuning, error) {
 		if err := l.Result(ctx, run.ID, t.Result); err != nil {
 			return t, err
 		}
-		t.Result.Prompt = t.Best().Prompt
+		t.Result.Prompt, parts[partStanding] = t.Best().Prompt, &t.Standing
 		parts[partBaseline], parts[partBest] = &t.Result.Baseline.Outcomes, &t.Result.Best.Outcomes
 	}
 	for name, v := range parts {
@@ -145,6 +147,7 @@ func (l *Log) Rows(ctx context.Context, id string) (split dataset.Split, err err
 }
 
 // Seen returns the rows, without their lines, that any of the names has learned or validated on, on any model.
+// Only logs of format 1 have such rows. Later runs leave fingerprints of theirs in the catalog.
 func (l *Log) Seen(ctx context.Context, names ...string) ([]dataset.Row, error) {
 	return collect(ctx, l, func(rows *sql.Rows, row *dataset.Row) error { return rows.Scan(asJSON{row}) },
 		`SELECT DISTINCT row FROM seen WHERE name IN (SELECT value FROM json_each(?)) ORDER BY row`, asJSON{names})
@@ -170,13 +173,6 @@ func (l *Log) BeginTuning(ctx context.Context, run Run, start Start) (*Session, 
 	})
 }
 
-// MarkSeen records that the run's name has seen rows, and all that the name of its parent has.
-func (s *Session) MarkSeen(ctx context.Context, rows []dataset.Row, parent string) error {
-	return s.log.write(ctx,
-		stmt(`INSERT OR IGNORE INTO seen (name, row) SELECT ?, json_remove(value, '$.line') FROM json_each(?)`, s.Run.Name, asJSON{rows}),
-		stmt(`INSERT OR IGNORE INTO seen (name, row) SELECT ?, row FROM seen WHERE name = ?`, s.Run.Name, parent))
-}
-
 // SaveStep stores a step in place of any from its number on. The run's verdict,
 // if it had one, no longer holds.
 func (s *Session) SaveStep(ctx context.Context, step Step) error {
@@ -199,11 +195,12 @@ func (s *Session) SaveQuestion(ctx context.Context, q Question) error {
 }
 
 // SaveVerdict stores a finished search's result, whose best prompt is that version.
-func (s *Session) SaveVerdict(ctx context.Context, result tuner.Result, version int) error {
+func (s *Session) SaveVerdict(ctx context.Context, result tuner.Result, version int, standing Standing) error {
 	id := s.Run.ID
 	summary := Summary{version, result.Verdict, result.ScoredOn, result.Baseline.Score, result.Best.Score}
 	return s.log.write(ctx,
 		putPart(id, partResult, result), putPart(id, partBaseline, result.Baseline.Outcomes), putPart(id, partBest, result.Best.Outcomes),
+		putPart(id, partStanding, standing),
 		stmt(`DELETE FROM steps WHERE run = ? AND number > ?`, id, len(result.Steps)),
 		stmt(`UPDATE runs SET summary = ?, updated_at = ? WHERE id = ?`, asJSON{summary}, now(), id))
 }

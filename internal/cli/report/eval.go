@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/describe"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/tuner"
@@ -57,7 +58,7 @@ func (p *Printer) against(e app.Evaluation, metric string) {
 	p.blank()
 	p.say("", p.verdictColour(rival.Verdict), "%s: against %s on %s, %s goes from %s to %s.",
 		capital(string(rival.Verdict)), rival.Ref(), rival.Model, metric, say.Score(rival.Score), say.Score(e.Score))
-	p.say(indent, plain, "%s", comparison(rival.Comparison))
+	p.say(indent, plain, "%s", describe.Comparison(metric, rival.Comparison, rival.Measure, e.Measure))
 
 	const mostRows = 5
 	var broken, fixed []tuner.Outcome
@@ -67,12 +68,13 @@ func (p *Printer) against(e app.Evaluation, metric string) {
 	for _, change := range rival.FixedRows {
 		fixed = append(fixed, change.Before)
 	}
+	up, down := describe.CountChanges(rival.Outcomes, e.Outcomes).Titles()
 	if len(broken) > 0 {
-		p.heading("Rows broken, as %s answers them", e.Ref())
+		p.heading("%s, as %s answers them", down, e.Ref())
 		p.wrongRows(broken, mostRows)
 	}
 	if len(fixed) > 0 {
-		p.heading("Rows fixed, as %s answered them", rival.Ref())
+		p.heading("%s, as %s answered them", up, rival.Ref())
 		p.wrongRows(fixed, mostRows)
 	}
 }

@@ -40,10 +40,17 @@ func (p *Printer) verdict(t runlog.Tuning) {
 	if !improved(t) {
 		p.say(indent, plain, "No move beat the starting prompt, so it stays.")
 	} else if r.Verdict != tuner.Unmeasured {
-		p.say(indent, plain, "%s", comparison(r.Comparison))
+		p.say(indent, plain, "%s", describe.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
 	}
 	if r.Verdict == tuner.Unmeasured {
 		p.say(indent, plain, "No rows were held out: the search saw these, and new rows may score lower.")
+	}
+	for _, rival := range t.Standing.Against {
+		colour := plain
+		if rival.Ahead() {
+			colour = p.style.Yellow
+		}
+		p.say(indent, colour, "%s", describe.Rival(t, rival))
 	}
 }
 
@@ -59,18 +66,6 @@ func (p *Printer) verdictColour(v tuner.Verdict) paint {
 		colour = p.style.Red
 	}
 	return func(text string) string { return p.style.Bold(colour(text)) }
-}
-
-// comparison puts a paired test in words.
-func comparison(c tuner.Comparison) string {
-	text := fmt.Sprintf("%s fixed and %s broken", say.Count(c.Fixed, "row"), say.Number(c.Broken))
-	switch {
-	case c.Verdict != tuner.Inconclusive:
-		return text + ": too large a change to be chance."
-	case c.RowsToSettle > 0:
-		return text + fmt.Sprintf(": that could be chance. About %s would settle it.", say.Count(c.RowsToSettle, "test row"))
-	}
-	return text + ": no difference to measure."
 }
 
 func (p *Printer) scores(t runlog.Tuning) {

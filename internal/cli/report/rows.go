@@ -23,7 +23,15 @@ func (p *Printer) wrongRows(outcomes []tuner.Outcome, most int) {
 }
 
 // rowsStillWrong shows the first few of a run's wrong rows, and says which rows and whose answers they are.
-func (p *Printer) rowsStillWrong(t runlog.Tuning, wrong []runlog.WrongRow, most int) {
+func (p *Printer) rowsStillWrong(title string, t runlog.Tuning, wrong []runlog.WrongRow, most int) {
+	if len(wrong) == 0 {
+		return
+	}
+	order, advice := "worst first", ""
+	if wrong[0].Answer.Confidence != nil {
+		order, advice = "surest first", "Where the model is sure and disagrees, check the label in the file."
+	}
+	p.heading("%s, %s", title, order)
 	outcomes, origins := make([]tuner.Outcome, len(wrong)), make([]runlog.Origin, len(wrong))
 	for i, row := range wrong {
 		outcomes[i], origins[i] = row.Outcome, row.Origin
@@ -37,6 +45,7 @@ func (p *Printer) rowsStillWrong(t runlog.Tuning, wrong []runlog.WrongRow, most 
 		}
 		return fmt.Sprintf("%s, line %d", from, outcomes[i].Row.Line)
 	})
+	p.say(indent, p.style.Dim, "%s", advice)
 }
 
 // placedRows shows the first few outcomes: each input with its place, and under it what went wrong.

@@ -102,14 +102,9 @@ func (p *Printer) Run(run app.StoredRun, mostRows int) {
 	}
 	if t.Question != nil {
 		p.question(t.Run, t.Best(), t.Question.Wrong)
-	} else if wrong := t.WrongRows(); len(wrong) > 0 && mostRows > 0 {
-		order, advice := "worst first", ""
-		if wrong[0].Answer.Confidence != nil {
-			order, advice = "surest first", "Where the model is sure and disagrees, check the label in the file."
-		}
-		p.heading("Rows still wrong, %s", order)
-		p.rowsStillWrong(t, wrong, mostRows)
-		p.say(indent, p.style.Dim, "%s", advice)
+	} else if mostRows > 0 {
+		p.rowsStillWrong("Rows still wrong", t, t.WrongRows(), mostRows)
+		p.rowsStillWrong("Rows that were wrong during the search", t, t.WrongInSearch(), mostRows)
 	}
 }
 

@@ -36,7 +36,8 @@ func (p *Printer) item(mark string, colour paint, text string) {
 
 // bestPlain names the best version that can be pasted anywhere.
 func (p *Printer) bestPlain(t runlog.Tuning) {
-	switch step := describe.BestPlain(t); step.Version {
+	step := describe.BestPlain(t)
+	switch step.Version {
 	case t.Summary.Version:
 		p.say(indent, plain, "It can be pasted anywhere: it is only text, with any examples and schema.")
 	case 0:
@@ -44,4 +45,5 @@ func (p *Printer) bestPlain(t runlog.Tuning) {
 	default:
 		p.say(indent, plain, "The best that can be pasted anywhere is %s, which scored %s in the search.", ref(t.Name, step.Version), say.Score(step.Score))
 	}
+	p.say(indent, plain, "%s", step.Caveat())
 }

@@ -33,6 +33,7 @@ func (s *server) apiGet(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	v.Request = "" // it quotes rows
 	return sendJSON(w, r, http.StatusOK, v)
 }
 
@@ -54,6 +55,7 @@ func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
+		v.Request = "" // it quotes rows
 		versions = append(versions, v)
 	}
 	return sendJSON(w, r, http.StatusOK, map[string]any{"name": name, "versions": versions, "total": len(history)})

@@ -118,7 +118,8 @@ func (v *runView) suspects() *rowSet {
 		set.Note = "With no confidence to go by, these are the rows to which both prompts give the same other label."
 		return set
 	}
-	set := v.addSet(key, title, where(v.Wrong.Rows, func(r scoredRow) bool { return confidence(r) >= sure }))
+	set := v.addSet(key, title, where(scoredRows(slices.Concat(v.WrongRows(), v.Tuning.WrongInSearch())), func(r scoredRow) bool { return confidence(r) >= sure }))
+	slices.SortStableFunc(set.Rows, func(a, b scoredRow) int { return cmp.Compare(confidence(b), confidence(a)) })
 	set.Note = "The answer is another label, and at least " + percent(sure) + " sure. Check these lines in the data."
 	return set
 }

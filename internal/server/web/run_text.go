@@ -3,7 +3,6 @@ package web
 import (
 	"github.com/prompttune/prompttune/internal/app/describe"
 	"github.com/prompttune/prompttune/internal/app/diff"
-	"github.com/prompttune/prompttune/internal/app/runlog"
 )
 
 // textChanges is what a run has done to its prompt's words.
@@ -31,4 +30,4 @@ func (v *runView) TextChanges() *textChanges {
 }
 
 // BestPlain is [describe.BestPlain].
-func (v *runView) BestPlain() runlog.Step { return describe.BestPlain(v.Tuning) }
+func (v *runView) BestPlain() describe.Plain { return describe.BestPlain(v.Tuning) }

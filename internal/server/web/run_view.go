@@ -49,10 +49,10 @@ type runView struct {
 	// RowsAre names them: "test", "validation"...
 	RowsAre string
 
-	Matrix                               *matrix
-	Tallies                              *tallyTable
-	FieldTable                           *fieldTable
-	Fixed, Broken, Wrong, Suspect, Asked *rowSet
+	Matrix                                              *matrix
+	Tallies                                             *tallyTable
+	FieldTable                                          *fieldTable
+	Fixed, Broken, Wrong, WrongInSearch, Suspect, Asked *rowSet
 	// Sets holds every set of rows that the page links to.
 	Sets []*rowSet
 }
@@ -63,13 +63,14 @@ func newRunView(run app.StoredRun, served bool) *runView {
 	if t.Result != nil {
 		v.Rows = pairRows(t.ResultOrigin(), t.Result.Baseline.Outcomes, t.Result.Best.Outcomes)
 		v.Labels = t.LabelsOf(t.Result.Best.Outcomes)
-		v.Fixed, v.Broken = v.changedRows("fixed", "Rows fixed", 1), v.changedRows("broken", "Rows broken", -1)
+		rose, fell := v.Changes().Titles()
+		v.Fixed, v.Broken = v.changedRows("fixed", rose, 1), v.changedRows("broken", fell, -1)
 	} else {
 		v.Rows = pairRows(t.SearchOrigin(), nil, t.Search)
 	}
-	v.Wrong = v.addSet("wrong", "Rows still wrong", nil)
-	for _, row := range t.WrongRows() {
-		v.Wrong.Rows = append(v.Wrong.Rows, scoredRow{Outcome: &row.Outcome, Origin: row.Origin})
+	v.Wrong = v.addSet("wrong", "Rows still wrong", scoredRows(t.WrongRows()))
+	if earlier := t.WrongInSearch(); len(earlier) > 0 {
+		v.WrongInSearch = v.addSet("search", "Rows that were wrong during the search", scoredRows(earlier))
 	}
 	if t.Question != nil {
 		v.Asked = v.addSet("asked", "What the best prompt still gets wrong", pairRows(runlog.Origin{ScoredOn: onLearn, File: t.Source}, nil, t.Question.Wrong))
@@ -87,6 +88,34 @@ func newRunView(run app.StoredRun, served bool) *runView {
 		v.FieldTable = v.newFieldTable()
 	}
 	return v
+}
+
+func scoredRows(wrong []runlog.WrongRow) (rows []scoredRow) {
+	for _, row := range wrong {
+		rows = append(rows, scoredRow{Outcome: &row.Outcome, Origin: row.Origin})
+	}
+	return rows
+}
+
+// Changes counts the rows on which the first and the best prompt differ. The run must have a result.
+func (v *runView) Changes() describe.Changes {
+	return describe.CountChanges(v.Result.Baseline.Outcomes, v.Result.Best.Outcomes)
+}
+
+// Comparisons say what the paired test found, how the result compares with earlier versions, and what became of the tag.
+func (v *runView) Comparisons() (sentences []string) {
+	if r := v.Result; r.Verdict == tuner.Unmeasured {
+		sentences = append(sentences, "No rows were held out, so new rows may score lower.")
+	} else {
+		sentences = append(sentences, describe.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
+	}
+	for _, rival := range v.Standing.Against {
+		sentences = append(sentences, describe.Rival(v.Tuning, rival))
+	}
+	if why := v.Standing.TagStays; why != "" {
+		sentences = append(sentences, "The tag "+v.Settings.Plan.Tag+" was not moved: "+why+".")
+	}
+	return sentences
 }
 
 // changedRows returns the rows whose score moved in the direction of sign, the furthest first.

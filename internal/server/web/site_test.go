@@ -87,7 +87,7 @@ func (s site) begin(t runlog.Tuning) *runlog.Session {
 
 func (s site) finish(session *runlog.Session, t runlog.Tuning) {
 	s.Helper()
-	s.check(session.SaveVerdict(s.Context(), *t.Result, t.Summary.Version))
+	s.check(session.SaveVerdict(s.Context(), *t.Result, t.Summary.Version, t.Standing))
 	s.check(session.End(s.Context(), runlog.Done, nil))
 }
 

@@ -1,0 +1,31 @@
+package runlog
+
+import (
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+// A Standing says how a run's result compares with the versions that its name had before.
+type Standing struct {
+	Against []Rival `json:"against,omitempty"`
+	// TagStays is why the tag that the run was to move did not move. It finishes the sentence "The tag was not moved: …".
+	TagStays string `json:"tag_not_moved,omitempty"`
+}
+
+// A Rival is an earlier version, scored on those of a run's test rows that neither it nor the run's result has used.
+type Rival struct {
+	catalog.ID
+	// Tag is the tag that the version had, if the run was to move that. Otherwise it was the name's best.
+	Tag  string `json:"tag,omitempty"`
+	Rows int    `json:"rows"`
+	// Score is the rival's on those rows, and NewScore that of the run's result.
+	Score    float64 `json:"score"`
+	NewScore float64 `json:"new_score"`
+	// Verdict is on the run's result.
+	Verdict tuner.Verdict `json:"verdict"`
+	// Problem is why the two could not be compared, if they could not.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Ahead reports whether the rival scored higher than the run's result, be it by chance or not.
+func (r Rival) Ahead() bool { return r.Score > r.NewScore+1e-9 }

@@ -1,0 +1,196 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+// A verdict compares a run's result with its own starting prompt. This file compares the
+// result with the versions that the name had before, and decides whether a tag may move to it.
+
+// previousBest returns a name's best version for a model: the one that the name alone means, if none has a score.
+func previousBest(ctx context.Context, cat *catalog.Catalog, name, model string) (catalog.ID, error) {
+	entries, err := cat.List(ctx, "")
+	for _, e := range entries {
+		if e.Name != name || modelname.Key(e.Model) != modelname.Key(model) {
+			continue
+		} else if e.Best != nil {
+			return e.Best.ID, nil
+		}
+		return e.Newest.ID, nil
+	}
+	return catalog.ID{}, err
+}
+
+// tagHolders returns the versions whose callers would get v in their place, if a tag moved to it.
+func tagHolders(ctx context.Context, cat *catalog.Catalog, v catalog.ID, tag string) (holders []catalog.ID, err error) {
+	for _, model := range []string{v.Model, ""} {
+		id, _, err := cat.Resolve(ctx, v.Name+"@"+tag, model)
+		if err != nil && !errors.Is(err, catalog.ErrNotFound) {
+			return nil, err
+		} else if err == nil && id != v && !slices.Contains(holders, id) {
+			holders = append(holders, id)
+		}
+	}
+	return holders, nil
+}
+
+// standing compares the result with each version that holds the plan's tag, and with the name's previous best.
+func (s *search) standing(ctx context.Context, result *tuner.Result) (standing runlog.Standing, err error) {
+	var rivals []runlog.Rival
+	if standing.TagStays = s.Plan.whyTagStays(*result); s.Plan.Tag != "" && standing.TagStays == "" {
+		holders, err := tagHolders(ctx, s.catalog, s.parent, s.Plan.Tag)
+		if err != nil {
+			return standing, err
+		}
+		for _, id := range holders {
+			rivals = append(rivals, runlog.Rival{ID: id, Tag: s.Plan.Tag})
+		}
+	}
+	if id := s.Plan.Previous; id.Number > 0 && id != s.baseline && id != s.parent && !slices.ContainsFunc(rivals, func(r runlog.Rival) bool { return r.ID == id }) {
+		rivals = append(rivals, runlog.Rival{ID: id})
+	}
+	for _, rival := range rivals {
+		if err := s.scoreRival(ctx, &rival, result); IsBadInput(err) {
+			rival.Verdict, rival.Problem = tuner.Unmeasured, err.Error()
+		} else if err != nil {
+			return standing, fmt.Errorf("comparing with %s: %w", rival.Ref(), err)
+		}
+		standing.Against = append(standing.Against, rival)
+		switch {
+		case rival.Tag == "":
+		case rival.Problem != "":
+			standing.TagStays = fmt.Sprintf("it is on %s, and the new version could not be compared with that one", rival.Ref())
+		case rival.Ahead():
+			standing.TagStays = fmt.Sprintf("it is on %s, which scores %s where the new version scores %s", rival.Ref(), say.Score(rival.Score), say.Score(rival.NewScore))
+		}
+	}
+	return standing, nil
+}
+
+// whyTagStays returns what keeps the plan's tag from a result whichever version holds it, or "".
+func (p Plan) whyTagStays(result tuner.Result) string {
+	switch {
+	case p.Tag == "":
+		return ""
+	case result.Verdict != tuner.Better:
+		return fmt.Sprintf("the verdict is %s, not better", result.Verdict)
+	case result.Prompt.NeverSure():
+		return "the error limit cannot be promised from these rows, so the new version marks every answer as unsure"
+	}
+	return ""
+}
+
+// scoreRival fills in a rival's figures. An error for which [IsBadInput] holds says why the two cannot be compared.
+func (s *search) scoreRival(ctx context.Context, rival *runlog.Rival, result *tuner.Result) error {
+	v, err := s.catalog.Get(ctx, rival.Ref(), rival.Model)
+	switch shape := v.Prompt.Shape(); {
+	case err != nil:
+		return err
+	case result.ScoredOn != catalog.OnTest:
+		return invalidf("this run held out no test rows")
+	case shape != prompt.FreeText && shape != result.Prompt.Shape():
+		return invalidf("it gives another kind of answer")
+	}
+	rows, own, err := s.unusedBy(ctx, v, result.Best.Outcomes)
+	if err != nil {
+		return err
+	} else if len(rows) == 0 {
+		return invalidf("it was tuned on all of this run's test rows")
+	}
+	e := &evaluator{resources: &s.resources, server: s.Server, task: s.Plan.Task.Tuner(s.scorer.scorer), metric: result.Metric, shape: s.Plan.Task.Shape, rows: rows}
+	theirs := result.Baseline
+	if rival.ID != s.baseline || len(rows) < len(theirs.Outcomes) {
+		if rival.Tag == "" && !s.affords(*result, len(rows)) {
+			return invalidf("the run's limit on calls or tokens leaves no room to score it")
+		}
+		if theirs, err = e.scoreAsServed(ctx, v, &result.Usage); err != nil {
+			return err
+		}
+	}
+	compared := tuner.Compare(e.task, e.metric, theirs.Outcomes, own)
+	if compared.Verdict == tuner.Unmeasured {
+		return invalidf("none of its answers could be rated")
+	}
+	rival.Rows, rival.Verdict = len(rows), compared.Verdict
+	rival.Score, rival.NewScore = theirs.Score, theirs.Score+compared.Gain
+	if len(rows) < len(result.Best.Outcomes) {
+		return nil
+	}
+	score := s.score(theirs, catalog.OnTest) // with it, a listing sets the two side by side on the same rows
+	if rival.Model != s.parent.Model {
+		score.Digest = ""
+	}
+	return s.catalog.AddScore(ctx, rival.ID, score)
+}
+
+// unusedBy returns the outcomes whose rows no version of v's name, and no ancestor of one, has been tuned on.
+func (s *search) unusedBy(ctx context.Context, v catalog.Version, outcomes []tuner.Outcome) (rows []dataset.Row, left []tuner.Outcome, err error) {
+	used, err := s.findUsedRows(ctx, v.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	used.rows = append(used.rows, exampleRows(v.Prompt)...)
+	seen, err := used.among(s.split.Test)
+	lines := map[int]bool{}
+	for _, row := range seen {
+		lines[row.Line] = true
+	}
+	for _, o := range outcomes {
+		if !lines[o.Row.Line] {
+			rows, left = append(rows, o.Row), append(left, o)
+		}
+	}
+	return rows, left, err
+}
+
+// affords reports whether the run's limits leave room for so many more rows, at the price of its own dearest prompt.
+func (s *search) affords(result tuner.Result, rows int) bool {
+	first, last := CostPerRow(result.Baseline.Outcomes), CostPerRow(result.Best.Outcomes)
+	within := func(limit, used int, price float64) bool { return limit == 0 || used+int(price*float64(rows)) <= limit }
+	limits, used := s.Plan.Settings, result.Usage
+	return within(limits.MaxCalls, used.Calls+used.Cached, max(1, first.Requests, last.Requests)) && within(limits.MaxTokens, used.Tokens, max(first.Tokens, last.Tokens))
+}
+
+// scoreAsServed scores a version on its own model, and adds what that takes to usage.
+func (e *evaluator) scoreAsServed(ctx context.Context, v catalog.Version, usage *tuner.Usage) (tuner.Measure, error) {
+	model, err := e.connectFor(ctx, v, e.server)
+	if err != nil {
+		return tuner.Measure{}, err
+	}
+	trial, err := e.try(ctx, v.Model, model, v)
+	*usage = sumUsage(*usage, trial.Usage)
+	return trial.Measure, err
+}
+
+func sumUsage(a, b tuner.Usage) tuner.Usage {
+	return tuner.Usage{Calls: a.Calls + b.Calls, Cached: a.Cached + b.Cached, Tokens: a.Tokens + b.Tokens, ModelSeconds: a.ModelSeconds + b.ModelSeconds}
+}
+
+// moveTag moves a tag to v if its standing allows that, and else returns why the tag stays.
+func moveTag(ctx context.Context, cat *catalog.Catalog, v catalog.ID, tag string, standing runlog.Standing) (stays string, err error) {
+	if tag == "" || standing.TagStays != "" {
+		return standing.TagStays, nil
+	}
+	holders, err := tagHolders(ctx, cat, v, tag)
+	if err != nil {
+		return "", err
+	}
+	for _, id := range holders {
+		if !slices.ContainsFunc(standing.Against, func(r runlog.Rival) bool { return r.ID == id && r.Tag != "" }) {
+			return fmt.Sprintf("it has just been moved to %s, which the new version was not compared with", id.Ref()), nil
+		}
+	}
+	_, err = cat.Tag(ctx, v.Ref(), v.Model, tag)
+	return "", err
+}
