@@ -37,9 +37,8 @@ func storedFormat(ctx context.Context, tx *sql.Tx) (format int, err error) {
 // isInterim returns an SQL condition that holds for the interim rows v of versions.
 func isInterim(ctx context.Context, tx *sql.Tx) (string, error) {
 	format, err := storedFormat(ctx, tx)
-	if format < 3 { // what migration 3 would find
-		return `(v.run != '' AND NOT EXISTS (SELECT 1 FROM scores WHERE version_id = v.id AND scored_on = 'test')
-			AND v.run IN (SELECT run FROM versions JOIN scores ON version_id = versions.id WHERE scored_on = 'validation'))`, err
+	if format < 3 { // it has none
+		return `FALSE`, err
 	}
 	return `EXISTS (SELECT 1 FROM interim WHERE version_id = v.id)`, err
 }

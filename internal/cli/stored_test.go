@@ -53,6 +53,14 @@ func TestWhatAnEarlierReleaseStored(t *testing.T) {
 		var want storedCommand
 		f.check(json.Unmarshal(line, &want))
 		got, stderr := f.run(t.Context(), want.Args...)
+		output, _ := got.Output.(map[string]any)
+		if wanted := want.Output.(map[string]any); want.Args[0] == "export" {
+			wanted["prompttune_catalog"] = 3.0
+		} else if apart, ok := output["wrong_in_search"].([]any); ok { // that commit listed both kinds together
+			output["wrong"] = append(output["wrong"].([]any), apart...)
+			sortByLine(output["wrong"].([]any))
+			sortByLine(wanted["wrong"].([]any))
+		}
 		editsText := want.Args[0] == "resume" && (want.Args[1] == "waiting" || want.Args[1] == "stopped")
 		if got.Exit != want.Exit || !editsText && strings.Contains(stderr, "diverged") {
 			t.Errorf("%q: exit code %d, want %d:\n%s", want.Args, got.Exit, want.Exit, stderr)
@@ -62,6 +70,11 @@ func TestWhatAnEarlierReleaseStored(t *testing.T) {
 			t.Errorf("%q: %s", want.Args, lost)
 		}
 	}
+}
+
+func sortByLine(outcomes []any) {
+	line := func(o any) int { return int(o.(map[string]any)["row"].(map[string]any)["line"].(float64)) }
+	slices.SortFunc(outcomes, func(a, b any) int { return line(a) - line(b) })
 }
 
 // lostFrom describes the first part of want that got lacks, or returns "".

@@ -1,7 +1,9 @@
 package archive_test
 
 import (
+	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -19,6 +21,13 @@ func sample(t testing.TB) string {
 	return strings.ReplaceAll(string(data), "\r\n", "\n")
 }
 
+// inRequest reports whether a line of an export belongs to a request to the mutator, which is not written again.
+func inRequest(s catalog.Snapshot, line string) bool {
+	var text string
+	return line == `"request": [` || json.Unmarshal([]byte(line), &text) == nil &&
+		slices.ContainsFunc(s.Versions, func(v catalog.Version) bool { return strings.Contains(v.Request, text) })
+}
+
 func TestTheTextIsStable(t *testing.T) {
 	want := sample(t)
 	for _, text := range []string{want, "\ufeff" + strings.ReplaceAll(want, "\n", "\r\n")} {
@@ -26,8 +35,20 @@ func TestTheTextIsStable(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := archive.Marshal(s); err != nil || string(got) != want {
-			t.Errorf("written again as %s, %v", got, err)
+		first, err := archive.Marshal(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(want) {
+			if line = strings.Trim(line, " ,\n"); !strings.Contains(string(first), line) && !strings.Contains(line, "prompttune_catalog") && !inRequest(s, line) {
+				t.Errorf("written again without %s", line)
+			}
+		}
+		if s, err = archive.Unmarshal(first); err != nil {
+			t.Fatal(err)
+		}
+		if again, err := archive.Marshal(s); err != nil || string(again) != string(first) {
+			t.Errorf("written again as %s, %v", again, err)
 		}
 	}
 }
@@ -36,7 +57,7 @@ func TestUnmarshalSaysWhatIsWrong(t *testing.T) {
 	good := sample(t)
 	for want, text := range map[string]string{
 		"is not a catalog":                           "text,label\n",
-		"newer release of prompttune (format 3":      `{"prompttune_catalog": 3, "prompts": "anything"}`,
+		"newer release of prompttune (format 4":      `{"prompttune_catalog": 4, "prompts": "anything"}`,
 		"the prompt of bookings@1: the prompt was":   strings.Replace(good, `"format": 1`, `"format": 99`, 1),
 		"line 5 is not valid JSON":                   strings.Replace(good, `"bookings"`, `bookings`, 1),
 		"line 5: prompts.name cannot be a number":    strings.Replace(good, `"bookings"`, `7`, 1),
@@ -67,7 +88,7 @@ func FuzzAnyTextComesBack(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if v := s.Versions[0]; v.Prompt.Text != text || v.Request != text || v.Prompt.Calibration.Classes[0].Tokens[text] != -1e-9 {
+		if v := s.Versions[0]; v.Prompt.Text != text || v.Request != "" || v.Prompt.Calibration.Classes[0].Tokens[text] != -1e-9 {
 			t.Errorf("%q came back as %+v", text, v)
 		}
 	})

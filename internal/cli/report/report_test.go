@@ -84,7 +84,7 @@ func TestWrongRowsNameTheirFileAndWhoseAnswersTheyAre(t *testing.T) {
 	p, out := onTerminal()
 	p.Run(app.StoredRun{Tuning: run}, 20)
 	for _, want := range []string{
-		"1 test row of held.csv, as tickets@2 answers. 1 validation row of train.csv, as the search answered", "held.csv, line 2 text", "train.csv, line 2 text",
+		"1 test row of held.csv, as tickets@2 answers. 1 validation row of train.csv, as tickets@2 answers", "held.csv, line 2 text", "train.csv, line 2 text",
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), want) {
 			t.Errorf("no %q in\n%s", want, out)

@@ -64,13 +64,10 @@ func TestAListSaysWhichRowsAndWhoseAnswers(t *testing.T) {
 	run.Source, run.Search = "data/train.csv", []tuner.Outcome{outcome(5, "bug", "billing", 0.9)}
 	run.Origins = runlog.Origins{Search: runlog.Origin{ScoredOn: "validation", File: run.Source}, Test: runlog.Origin{ScoredOn: "test", File: "data/held.csv"}}
 	run.Steps = append(run.Steps, runlog.Step{Step: tuner.Step{Number: 4, Move: "refit", Kept: true}, Version: 3})
-	if strings.Contains(runFile(t, run), "out of fold") {
-		t.Error("a prompt with nothing fitted has no folds")
-	}
-	run.Steps[2].Prompt.Calibration = &prompt.Calibration{}
-	const search = "1 validation row of train.csv, as the search answered with tickets@2: out of fold"
+	const search = "1 validation row of train.csv, each as tickets@2 answered when it was fitted without that row"
 	wantText(t, runFile(t, run),
-		"Rows still wrong 4 3 test rows of held.csv, as tickets@3 answers. "+search,
+		"Rows still wrong 3 3 test rows of held.csv, as tickets@3 answers. Line",
+		"Rows that were wrong during the search 1 "+search,
 		"in the data. 1 test row of held.csv, as tickets@3 answers. "+search,
 		"5 held.csv test text of line 5", "5 train.csv validation text of line 5",
 		"Rows fixed 2 2 test rows of held.csv, as tickets@3 answers. Before is tickets@1.")
@@ -199,7 +196,7 @@ func TestRunSaysWhereItStands(t *testing.T) {
 	for want, change := range map[string]func(*runlog.Tuning){
 		"is better On 5 test rows that the search never saw, accuracy went from 0.200 to 0.400": func(*runlog.Tuning) {},
 
-		"about 1,200 test rows would settle it": func(r *runlog.Tuning) { r.Result.Verdict, r.Result.RowsToSettle = tuner.Inconclusive, 1200 },
+		"About 1,200 test rows would settle it": func(r *runlog.Tuning) { r.Result.Verdict, r.Result.RowsToSettle = tuner.Inconclusive, 1200 },
 		"unmeasured On 5 training rows,":        func(r *runlog.Tuning) { r.Result.Verdict, r.Result.ScoredOn = tuner.Unmeasured, "training" },
 		`"words alone" beats the tuned prompt`:  func(r *runlog.Tuning) { r.Result.NoModel["words alone"] = 0.7 },
 		"Running: test 3 of 5 requests": func(r *runlog.Tuning) {
