@@ -35,7 +35,7 @@ func TestNoCatalogSaysWhatToRunAndIsNotCreated(t *testing.T) {
 func TestSearch(t *testing.T) {
 	s := newSite(t, Access{})
 	s.add(tickets()...)
-	wantText(t, s.get("/?search=BILLING+ticket"), "No match in 1 version @3")
+	wantText(t, s.get("/?search=REFUND+sort"), "No match in 1 version @3")
 	wantText(t, s.get("/?search=bug"), "@1 0.700 accuracy validation of 1 version") // a label
 	page := s.get("/?search=the+ticket.")
 	if wantText(t, page, "@1 0.500 accuracy test of 3 versions"); strings.Contains(page, "tickets@3") {
