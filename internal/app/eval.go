@@ -157,8 +157,8 @@ func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.
 	return bulk.Open(src.SectionReader, set.Name, opts, shape)
 }
 
-// warnOfSeen says how many of the rows the versions were tuned on, and returns that number.
-func (a App) warnOfSeen(ctx context.Context, versions []catalog.Version, rows []dataset.Row) int {
+// warnOfSeen says how many of the rows the versions were tuned on, and returns those.
+func (a App) warnOfSeen(ctx context.Context, versions []catalog.Version, rows []dataset.Row) []dataset.Row {
 	var names []string
 	var examples []dataset.Row
 	for _, v := range versions {
@@ -170,10 +170,9 @@ func (a App) warnOfSeen(ctx context.Context, versions []catalog.Version, rows []
 	if err = errors.Join(readErr, err); err != nil {
 		a.warnf("cannot tell whether these rows were used in tuning: %v", err)
 	}
-	n := len(seen)
-	if n > 0 {
+	if n := len(seen); n > 0 {
 		a.warnf("%d of these %d rows were learned or validated on in tuning %s, so the score is likely higher than on new rows",
 			n, len(rows), strings.Join(slices.Compact(names), " or "))
 	}
-	return n
+	return seen
 }

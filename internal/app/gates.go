@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -95,7 +96,15 @@ type GateResult struct {
 func (g Gates) apply(evaluations []Evaluation, metric string) (results []GateResult, failed []string) {
 	results, failed = []GateResult{}, []string{}
 	for _, e := range evaluations {
-		for _, result := range g.judge(e, metric) {
+		judged := g.judge(e, metric)
+		if e.Unseen != nil { // a version must not pass by the rows that it has learned
+			for i, strict := range g.judge(*e.Unseen, metric) {
+				if judged[i].Passed && !strict.Passed {
+					judged[i].Passed, judged[i].Finding = false, fmt.Sprintf("on the %s not used in tuning, %s", say.Count(e.Unseen.Rows, "row"), strict.Finding)
+				}
+			}
+		}
+		for _, result := range judged {
 			if results = append(results, result); !result.Passed {
 				failed = append(failed, result.Finding)
 			}

@@ -1,6 +1,11 @@
 package app
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/tuner"
+)
 
 func TestAGateAtItsBound(t *testing.T) {
 	for text, want := range map[string]bool{
@@ -15,5 +20,17 @@ func TestAGateAtItsBound(t *testing.T) {
 		if gate, err := ParseGate(text); err == nil {
 			t.Errorf("%q was read as %+v", text, gate)
 		}
+	}
+}
+
+func TestAGateIsNotPassedByRowsThatWereLearned(t *testing.T) {
+	scored := func(score float64, rows int) Evaluation {
+		return Evaluation{Trial: Trial{ID: catalog.ID{Name: "t", Model: "m", Number: 2}, Measure: tuner.Measure{Score: score, Rows: rows}}}
+	}
+	e := scored(0.9, 100)
+	e.Unseen = new(scored(0.67, 30))
+	results, failed := Gates{Min: []float64{0.6, 0.8}}.apply([]Evaluation{e}, "accuracy")
+	if want := "on the 30 rows not used in tuning, t@2 on m has accuracy 0.67, under --min 0.8"; !results[0].Passed || len(failed) != 1 || failed[0] != want {
+		t.Errorf("got %+v", results)
 	}
 }

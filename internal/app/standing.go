@@ -142,14 +142,9 @@ func (s *search) unusedBy(ctx context.Context, v catalog.Version, outcomes []tun
 	}
 	used.rows = append(used.rows, exampleRows(v.Prompt)...)
 	seen, err := used.among(s.split.Test)
-	lines := map[int]bool{}
-	for _, row := range seen {
-		lines[row.Line] = true
-	}
-	for _, o := range outcomes {
-		if !lines[o.Row.Line] {
-			rows, left = append(rows, o.Row), append(left, o)
-		}
+	left = withoutRows(outcomes, seen)
+	for _, o := range left {
+		rows = append(rows, o.Row)
 	}
 	return rows, left, err
 }

@@ -36,7 +36,8 @@ func (a App) score(ctx context.Context, versions []catalog.Version, set *dataset
 	e := &evaluator{resources: &resources{App: a}, server: req.Server, shape: set.Shape, asIs: req.AsIs, rows: rows}
 	defer e.close()
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
-	result := &EvalResult{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: a.warnOfSeen(ctx, versions, e.rows)}
+	seen := a.warnOfSeen(ctx, versions, e.rows)
+	result := &EvalResult{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: len(seen)}
 	lineups, models := req.lineups(versions), map[string]Model{}
 	for _, name := range slices.Concat(lineups...) {
 		if _, ok := models[name]; !ok {
@@ -70,13 +71,40 @@ func (a App) score(ctx context.Context, versions []catalog.Version, set *dataset
 				return nil, fmt.Errorf("on %s: %w", name, err)
 			}
 		}
-		if result.Results = append(result.Results, Evaluation{Trial: trials[0]}); len(trials) > 1 {
-			result.Results[i].Against = e.compare(trials[1], trials[0])
+		result.Results = append(result.Results, e.evaluation(trials))
+		if len(seen) > 0 && len(seen) < len(rows) {
+			result.Results[i].Unseen = new(e.evaluation(e.without(trials, seen)))
 		}
 	}
 	result.Scorer, result.Metric = named.name, e.metric
 	result.Gates, result.FailedGates = req.Gates.apply(result.Results, e.metric)
 	return result, nil
+}
+
+func (e *evaluator) evaluation(trials []Trial) Evaluation {
+	if len(trials) == 1 {
+		return Evaluation{Trial: trials[0]}
+	}
+	return Evaluation{Trial: trials[0], Against: e.compare(trials[1], trials[0])}
+}
+
+// without returns the trials' scores on all but some rows.
+func (e *evaluator) without(trials []Trial, rows []dataset.Row) (rest []Trial) {
+	for _, t := range trials {
+		outcomes := withoutRows(t.Outcomes, rows)
+		metrics := e.task.Evaluate(outcomes)
+		rest = append(rest, Trial{ID: t.ID, Measure: tuner.Measure{Score: metrics[e.metric], Rows: len(outcomes), Metrics: metrics, Outcomes: outcomes}})
+	}
+	return rest
+}
+
+// withoutRows returns the outcomes of all but some rows of the same file.
+func withoutRows(outcomes []tuner.Outcome, rows []dataset.Row) []tuner.Outcome {
+	lines := map[int]bool{}
+	for _, row := range rows {
+		lines[row.Line] = true
+	}
+	return slices.DeleteFunc(slices.Clone(outcomes), func(o tuner.Outcome) bool { return lines[o.Row.Line] })
 }
 
 // lineups returns, for each evaluation, the model that each version runs on. A
@@ -156,6 +184,8 @@ type Trial struct {
 type Evaluation struct {
 	Trial
 	Against *Rival `json:"against,omitempty"`
+	// Unseen is the same on the rows that were not used in tuning, where the file has both kinds.
+	Unseen *Evaluation `json:"-"`
 }
 
 // A Rival is a trial that another is held against, on the same rows.

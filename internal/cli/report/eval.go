@@ -30,6 +30,11 @@ func (p *Printer) Evaluations(r *app.EvalResult) {
 	for _, trial := range trials {
 		p.problems(trial.Ref()+" on "+trial.Model, trial.Measure)
 	}
+	for _, e := range evaluations {
+		if u := e.Unseen; u != nil {
+			p.say(indent, plain, "On the %s not used in tuning, %s on %s has %s %s.", say.Count(u.Rows, "row"), u.Ref(), u.Model, metric, say.Score(u.Score))
+		}
+	}
 	for _, trial := range trials {
 		p.stages("Stages of "+trial.Ref()+" on "+trial.Model, trial.Measure, trial.ErrorLimit)
 	}
