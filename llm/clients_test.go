@@ -156,7 +156,7 @@ func TestUnknownModel(t *testing.T) {
 		if _, err := r.model.Generate(r.Context(), question("q")); !errors.Is(err, llm.ErrNoModel) {
 			r.Errorf("Generate: %v", err)
 		}
-		r.wantCalls(1)
+		r.wantCalls(2) // one to see whether the list is incomplete
 	})
 }
 

@@ -18,6 +18,8 @@ type Embedder interface {
 type Embedding struct {
 	// Vector has unit length, so the dot product of two is their cosine.
 	Vector []float32
+	// Problem says why the text has no usable vector, if it has none. Vector is then all zeros.
+	Problem string
 	// Truncated reports that the text was longer than the model reads, and that
 	// the vector stands for its start.
 	Truncated bool

@@ -96,7 +96,7 @@ func TestBadVectorsAreRetriedAndNeverReturned(t *testing.T) {
 	}
 	faults := llmtest.Passing()
 	faults["null"], faults["NaN"], faults["overflow"] = both("[1,2]", "[1,null]", 1), both("[1,2]", "[1,NaN]", 1), both("[1,2]", "[1,1e60]", 1)
-	faults["zeros"], faults["empty"] = both("[1,2]", "[0,0]", 1), both("[1,2]", "[]", 1)
+	faults["empty"] = both("[1,2]", "[]", 1)
 	faults["too few"] = llmtest.Raw(200, `{"embeddings":[[1,2]],"data":[{"embedding":[1,2]}]}`)
 	faults["index twice"] = llmtest.Raw(200, `{"data":[{"embedding":[1,2]},{"embedding":[1,2]}]}`)
 	faults["index out of range"] = llmtest.Raw(200, `{"data":[{"embedding":[1,2]},{"index":2,"embedding":[1,2]}]}`)

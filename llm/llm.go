@@ -3,6 +3,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -81,6 +82,11 @@ type Reply struct {
 	Text      string     `json:"text"`
 	Finish    Finish     `json:"finish,omitempty"`
 	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	// Problem says why a reply is [Failed], where that is known.
+	Problem string `json:"problem,omitempty"`
+	// AnsweredBy is set if the server says that a model of an unknown name answered. It may be
+	// what the asked name stands for, or a stand-in, so such a reply must not be cached.
+	AnsweredBy string `json:"answered_by,omitempty"`
 	// Tokens are the reply's tokens, where TopLogprobs was asked for and given.
 	Tokens []Token `json:"tokens,omitempty"`
 	// PromptTokens counts the whole request, a cached prefix included.
@@ -105,8 +111,8 @@ const (
 	Cut Finish = "cut"
 	// TooLong means that the request did not fit the context. There is no text.
 	TooLong Finish = "too_long"
-	// Failed means that the server keeps failing on this request, while it answers
-	// others. There is no text. Such a reply must not be cached: a mended server may answer.
+	// Failed means that the server keeps failing on this request, or its content filter refuses
+	// it, while it answers others. There is no text. Such a reply must not be cached: a mended server may answer.
 	Failed Finish = "failed"
 )
 
@@ -122,10 +128,23 @@ type Token struct {
 type Info struct {
 	// Name is the model's name as the server lists it.
 	Name string `json:"name"`
-	// Digest changes whenever the model's replies may change.
+	// Digest changes whenever the server shows that the model's replies may change.
 	Digest string `json:"digest"`
+	// Address and ServerID are set if the server gives no digest of the weights, so that
+	// a model of this name elsewhere may be another. See [Server.ID].
+	Address  string `json:"address,omitempty"`
+	ServerID string `json:"server_id,omitempty"`
 	// ContextSize is the largest context that the model can have, or zero if unknown.
 	ContextSize int `json:"context_size,omitempty"`
 	// Size is that of the model's weights in bytes, or zero if unknown.
 	Size int64 `json:"size,omitempty"`
+}
+
+// CacheKey returns a text that two models share only if one's replies can stand in for the other's.
+// Where the server's address is part of it, that comes last, after " at ".
+func (i Info) CacheKey() string {
+	if i.Address == "" {
+		return i.Digest
+	}
+	return cmp.Or(i.Digest, i.Name) + " at " + i.Address
 }

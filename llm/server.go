@@ -13,6 +13,10 @@ type Server struct {
 	Host string
 	// Key is sent as a bearer token. It appears in no error.
 	Key string `json:"-"`
+	// ID stands for a server that gives no digest of its models. A prompt remembers that of its
+	// embedding model, and runs with no other. The default is made from the address, so set
+	// it to the earlier one when the same embedding model has moved.
+	ID string
 	// Timeout limits one try at a request, and doubles for each try that runs into
 	// it. Requests made before the model's first reply get more, so that it can
 	// load. Zero means [DefaultTimeout].
@@ -21,7 +25,7 @@ type Server struct {
 	// status 503, is retried. Zero means [DefaultRetryTime], and a negative time
 	// means no retry.
 	RetryTime time.Duration
-	// HTTPClient replaces the client that sends the requests.
+	// HTTPClient replaces the client that sends the requests. No redirect is followed, so that Key goes nowhere else.
 	HTTPClient *http.Client `json:"-"`
 	// OnRetry is called with each passing fault, and the pause before the next try.
 	// Like OnNote, it may be called by several goroutines at once.

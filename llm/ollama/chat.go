@@ -131,11 +131,14 @@ func readChat(body []byte) (reply.Raw, error) {
 	raw.PromptTokens, raw.ReplyTokens = last.PromptEvalCount, last.EvalCount
 	// The total includes the wait for a slot, so it stands in only where the parts are not given.
 	raw.Duration = cmp.Or(last.PromptEvalDuration+last.EvalDuration, max(0, last.TotalDuration-last.LoadDuration))
+	raw.Model = last.Model
 	switch {
-	case last.DoneReason == "length", !last.Done && reply.Repeats(raw.Thinking+raw.Text):
-		raw.Finish = llm.Cut
-	case !last.Done, last.DoneReason == "load", last.DoneReason == "unload":
+	case last.Done, last.DoneReason == "length":
+		err := raw.End(last.DoneReason)
+		return raw, err
+	case !reply.Repeats(raw.Thinking + raw.Text):
 		return reply.Raw{}, transport.ErrUnfinished
 	}
+	raw.Finish = llm.Cut
 	return raw, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ollama/ollama/types/model"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/llm/internal/embed"
+	"github.com/prompttune/prompttune/llm/internal/reply"
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
@@ -34,7 +35,11 @@ func OpenEmbedder(ctx context.Context, name string, server llm.Server) (llm.Embe
 func (m *Model) Embedder(ctx context.Context, name string) (llm.Embedder, llm.Info, error) {
 	return m.embedders.Get(name, func() (llm.Embedder, llm.Info, error) {
 		client := m.client.ForAnotherModel()
-		d, err := describe(ctx, client, name)
+		e := &embedder{client: client, name: name}
+		d, err := describe(ctx, client, name, &e.names, func(ctx context.Context) error {
+			_, err := e.start(ctx, "Hello.")
+			return err
+		})
 		if err != nil {
 			return nil, llm.Info{}, err
 		}
@@ -42,9 +47,11 @@ func (m *Model) Embedder(ctx context.Context, name string) (llm.Embedder, llm.In
 			return nil, llm.Info{}, fmt.Errorf("%w: %s is not an embedding model; name one such as all-minilm", llm.ErrWrongKind, d.Name)
 		}
 		// This route reports a fault of the model's runner as a bad request.
-		client.Passing = func(e transport.StatusError) bool { return e.Code == http.StatusBadRequest && !e.TooLong() }
-		e := embedder{client, d.Name}
-		return embed.Batcher{Send: e.whole, SendStart: e.start, AloneAbove: surelyFits}, d.Info, nil
+		client.Passing = func(e transport.StatusError) bool {
+			return e.Code == http.StatusBadRequest && !e.TooLong() && !e.Filtered()
+		}
+		e.name = d.Name
+		return &embed.Batcher{Send: e.whole, SendStart: e.start, AloneAbove: surelyFits}, d.Info, nil
 	})
 }
 
@@ -81,13 +88,14 @@ func EmbeddingModels(ctx context.Context, server llm.Server) ([]string, error) {
 type embedder struct {
 	client *transport.Client
 	name   string
+	names  reply.Names
 }
 
-func (e embedder) whole(ctx context.Context, texts []string) ([][]float32, error) {
+func (e *embedder) whole(ctx context.Context, texts []string) ([][]float32, error) {
 	return e.send(ctx, texts, false)
 }
 
-func (e embedder) start(ctx context.Context, text string) ([]float32, error) {
+func (e *embedder) start(ctx context.Context, text string) ([]float32, error) {
 	vectors, err := e.send(ctx, []string{text}, true)
 	if err != nil {
 		return nil, err
@@ -95,15 +103,21 @@ func (e embedder) start(ctx context.Context, text string) ([]float32, error) {
 	return vectors[0], nil
 }
 
-func (e embedder) send(ctx context.Context, texts []string, truncate bool) (vectors [][]float32, err error) {
+func (e *embedder) send(ctx context.Context, texts []string, truncate bool) (vectors [][]float32, err error) {
 	body, err := json.Marshal(api.EmbedRequest{Model: e.name, Input: texts, Truncate: &truncate})
 	if err != nil {
 		return nil, err
 	}
 	_, err = e.client.Generate(ctx, "api/embed", body, func(body []byte) (err error) {
-		var response struct{ Embeddings []embed.Vector }
+		var response struct {
+			Model      string
+			Embeddings []embed.Vector
+		}
 		if json.Unmarshal(body, &response) != nil {
 			return embed.ErrNotVectors
+		}
+		if _, err := e.names.Check(e.name, response.Model); err != nil {
+			return err
 		}
 		vectors, err = embed.Units(response.Embeddings, len(texts))
 		return err

@@ -1,6 +1,7 @@
 package ollama
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -13,6 +14,7 @@ import (
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/types/model"
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/internal/reply"
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
@@ -20,7 +22,10 @@ import (
 // parameters. It fails as [Model.Generate] does, and with [llm.ErrWrongKind] for a
 // model that cannot chat.
 func (m *Model) Info(ctx context.Context) (llm.Info, error) {
-	d, err := describe(ctx, m.client, m.name)
+	d, err := describe(ctx, m.client, m.name, &m.names, func(ctx context.Context) error {
+		_, err := m.post(ctx, dialect{}, reply.Greeting())
+		return err
+	})
 	switch {
 	case err != nil:
 		return llm.Info{}, err
@@ -56,17 +61,17 @@ func (d description) lacks(c model.Capability) bool {
 	return len(d.shown.Capabilities) > 0 && !slices.Contains(d.shown.Capabilities, c)
 }
 
-func describe(ctx context.Context, client *transport.Client, name string) (description, error) {
+// describe finds a model, and tells known the names of the server's models. If the list does not have it, try sends it a request.
+func describe(ctx context.Context, client *transport.Client, name string, known *reply.Names, try func(context.Context) error) (description, error) {
 	listed, err := list(ctx, client)
-	if err != nil {
-		return description{}, err
-	}
+	known.Learn(nil, names(listed))
 	want := model.ParseName(name)
 	i := slices.IndexFunc(listed, func(entry api.ListModelResponse) bool {
 		return entry.Name == name || want.IsValid() && want.EqualFold(model.ParseName(entry.Name))
 	})
-	if i < 0 && !inCloud(name) {
-		return description{}, client.NoModel(name, names(listed))
+	if err != nil || i < 0 && !inCloud(name) {
+		err = transport.Unlisted(ctx, cmp.Or(err, client.NoModel(name, names(listed))), try)
+		return description{Info: client.Locate(llm.Info{Name: name})}, err
 	}
 	d := description{}
 	switch d.shown, err = show(ctx, client, name); {
@@ -77,6 +82,9 @@ func describe(ctx context.Context, client *transport.Client, name string) (descr
 		err = client.NoModel(name, names(listed))
 	default:
 		d.Name, d.Digest = name, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, strings.ToLower(name), d.shown.ModifiedAt.UTC())))
+	}
+	if i < 0 || d.Digest == "" {
+		d.Info = client.Locate(d.Info)
 	}
 	architecture, _ := d.shown.ModelInfo["general.architecture"].(string)
 	size, _ := d.shown.ModelInfo[architecture+".context_length"].(float64)

@@ -23,6 +23,7 @@ type Model struct {
 	// calls, hides Retry-After, and allocates 8 MB for each call.
 	client  *transport.Client
 	asker   reply.Asker
+	names   reply.Names
 	dialect memo.Value[dialect]
 
 	models    memo.Models[llm.Model]
@@ -67,6 +68,9 @@ func (m *Model) Model(ctx context.Context, name string) (llm.Model, llm.Info, er
 // Name returns the name that [New] was given.
 func (m *Model) Name() string { return m.name }
 
+// Address returns the server's address, in one spelling for all that mean it.
+func (m *Model) Address() string { return m.client.Address() }
+
 // Generate answers req. It fails with [llm.ErrNoServer], [llm.ErrNoModel],
 // [llm.ErrDenied], or a fault that outlasted the retries.
 func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
@@ -78,13 +82,19 @@ func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error
 func (m *Model) Abilities() llm.Abilities { return m.asker.Abilities() }
 
 func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
-	body, err := m.learnt(ctx).requestBody(m.name, req)
+	return m.post(ctx, m.learnt(ctx), req)
+}
+
+func (m *Model) post(ctx context.Context, d dialect, req llm.Request) (reply.Raw, error) {
+	body, err := d.requestBody(m.name, req)
 	if err != nil {
 		return reply.Raw{}, err
 	}
 	var raw reply.Raw
 	_, err = m.client.Generate(ctx, "api/chat", body, func(body []byte) (err error) {
-		raw, err = readChat(body)
+		if raw, err = readChat(body); err == nil {
+			raw.AnsweredBy, err = m.names.Check(m.name, raw.Model)
+		}
 		return err
 	})
 	// A server too old to know "truncate" fills the context with a part of the request.

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,11 +10,12 @@ import (
 
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/llm/internal/embed"
+	"github.com/prompttune/prompttune/llm/internal/reply"
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
 // OpenEmbedder returns the embedding model of that name, after checking that the
-// server lists it. It loads nothing.
+// server has it. It loads nothing, unless the server does not list the model.
 func OpenEmbedder(ctx context.Context, name string, server llm.Server) (llm.Embedder, llm.Info, error) {
 	m, err := New(name, server)
 	if err != nil {
@@ -25,9 +27,16 @@ func OpenEmbedder(ctx context.Context, name string, server llm.Server) (llm.Embe
 // Embedder returns an embedding model of the same server. See [llm.Provider].
 func (m *Model) Embedder(ctx context.Context, name string) (llm.Embedder, llm.Info, error) {
 	return m.embedders.Get(name, func() (llm.Embedder, llm.Info, error) {
-		client := m.client.ForAnotherModel()
-		e, err := find(ctx, client, name)
-		return embed.Batcher{Send: embedder{client, e.ID}.send}, e.info(), err
+		e := &embedder{client: m.client.ForAnotherModel()}
+		found, err := find(ctx, e.client, name, &e.names)
+		found.ID = cmp.Or(found.ID, name)
+		if e.name = found.ID; err != nil {
+			err = transport.Unlisted(ctx, err, func(ctx context.Context) error {
+				_, err := e.send(ctx, []string{"Hello."})
+				return err
+			})
+		}
+		return &embed.Batcher{Send: e.send}, e.client.Locate(found.info()), err
 	})
 }
 
@@ -50,24 +59,26 @@ func EmbeddingModels(ctx context.Context, server llm.Server) ([]string, error) {
 type embedder struct {
 	client *transport.Client
 	name   string
+	names  reply.Names
 }
 
-func (e embedder) send(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+func (e *embedder) send(ctx context.Context, texts []string) (vectors [][]float32, err error) {
 	body, err := json.Marshal(object{"model": e.name, "input": texts, "encoding_format": "float"})
 	if err != nil {
 		return nil, err
 	}
 	_, err = e.client.Generate(ctx, "embeddings", body, func(body []byte) (err error) {
-		vectors, err = readEmbeddings(body, len(texts))
+		vectors, err = e.read(body, len(texts))
 		return err
 	})
 	return vectors, err
 }
 
-// readEmbeddings places each vector by its index: the API promises no order.
-func readEmbeddings(body []byte, texts int) ([][]float32, error) {
+// read places each vector by its index: the API promises no order.
+func (e *embedder) read(body []byte, texts int) ([][]float32, error) {
 	var response struct {
 		Error json.RawMessage
+		Model string
 		Data  []struct {
 			Index     int
 			Embedding embed.Vector
@@ -77,6 +88,9 @@ func readEmbeddings(body []byte, texts int) ([][]float32, error) {
 		return nil, embed.ErrNotVectors
 	}
 	if err := transport.Reported(response.Error); err != nil {
+		return nil, err
+	}
+	if _, err := e.names.Check(e.name, response.Model); err != nil {
 		return nil, err
 	}
 	vectors := make([]embed.Vector, len(response.Data))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/internal/reply"
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
@@ -34,11 +35,13 @@ type entry struct {
 
 // Info describes the model. This API has no digest of the weights, so the digest
 // is made from the model's name and whatever the server lists of its size and
-// origin. It fails as [Model.Generate] does, and also for a name that the server
-// does not list: llama-server would answer under any name. A model that the
-// server lists as an embedding model fails with [llm.ErrWrongKind].
+// origin. A model that the server does not list is sent one short request. Info fails
+// as [Model.Generate] does, and with [llm.ErrWrongKind] for an embedding model.
 func (m *Model) Info(ctx context.Context) (llm.Info, error) {
-	e, err := find(ctx, m.client, m.name)
+	e, err := find(ctx, m.client, m.name, &m.names)
+	if err != nil {
+		e, err = m.unlisted(ctx, err)
+	}
 	if err != nil {
 		return llm.Info{}, err
 	}
@@ -46,14 +49,28 @@ func (m *Model) Info(ctx context.Context) (llm.Info, error) {
 		return llm.Info{}, transport.NotChat(e.ID, "an embedding")
 	}
 	m.listed.Set(m.learn(e))
-	return e.info(), nil
+	return m.client.Locate(e.info()), nil
+}
+
+// unlisted returns an entry for a model that answers although it was not found in the server's list.
+func (m *Model) unlisted(ctx context.Context, listErr error) (entry, error) {
+	if errors.Is(listErr, llm.ErrNoModel) {
+		if listed, _ := list(ctx, m.client); len(listed) == 1 && listed[0].server() == serverLlama {
+			m.client.Note(fmt.Sprintf("the server has only %s, which answers under any name", listed[0].ID))
+			return find(ctx, m.client, listed[0].ID, &m.names)
+		}
+	}
+	return entry{ID: m.name}, transport.Unlisted(ctx, listErr, func(ctx context.Context) error {
+		_, err := m.negotiate(ctx, m.name, &attempt{Request: reply.Greeting()})
+		return err
+	})
 }
 
 // entry returns what the server lists of the model, and asks if [Model.Info] has
 // not. If that fails, the request that follows meets the fault and reports it.
 func (m *Model) entry(ctx context.Context) entry {
 	e, _ := m.listed.Get(func() (entry, error) {
-		e, err := find(transport.Briefly(ctx), m.client, m.name)
+		e, err := find(transport.Briefly(ctx), m.client, m.name, &m.names)
 		if errors.Is(err, llm.ErrNoModel) || errors.Is(err, llm.ErrDenied) || errors.Is(err, transport.ErrNoList) {
 			err = nil // asking again would not help
 		}
@@ -83,8 +100,8 @@ var servers = map[string]string{
 
 func (e entry) server() string { return servers[e.OwnedBy] }
 
-// find returns the entry of the model that name stands for.
-func find(ctx context.Context, client *transport.Client, name string) (entry, error) {
+// find returns the entry of the model that name stands for, and tells known which names are that model's.
+func find(ctx context.Context, client *transport.Client, name string, known *reply.Names) (entry, error) {
 	listed, err := list(ctx, client)
 	if err != nil {
 		return entry{}, err
@@ -94,12 +111,24 @@ func find(ctx context.Context, client *transport.Client, name string) (entry, er
 		i = slices.IndexFunc(listed, func(e entry) bool { return e.goesBy(name) })
 	}
 	if i < 0 {
+		known.Learn(nil, names(listed))
 		return entry{}, client.NoModel(name, names(listed))
 	}
+	known.Learn(listed[i].namesAmong(listed), names(listed))
 	if listed[i].server() == serverOllama {
 		client.Note("this server is Ollama, whose OpenAI API cuts long prompts and penalises repeated labels: its own API does neither")
 	}
 	return listed[i], nil
+}
+
+// namesAmong returns every name that a list gives the model.
+func (e entry) namesAmong(listed []entry) (own []string) {
+	for _, other := range listed {
+		if other.ID == e.ID || e.Root != "" && other.Root == e.Root || slices.Contains(other.Aliases, e.ID) {
+			own = append(append(own, other.ID, other.Root), other.Aliases...)
+		}
+	}
+	return own
 }
 
 func (e entry) info() llm.Info {

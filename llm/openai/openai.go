@@ -25,6 +25,7 @@ type Model struct {
 	name    string
 	client  *transport.Client
 	asker   reply.Asker
+	names   reply.Names
 	listed  memo.Value[entry]
 	dialect atomic.Pointer[dialect]
 
@@ -66,6 +67,9 @@ func (m *Model) Model(ctx context.Context, name string) (llm.Model, llm.Info, er
 
 // Name returns the name that [New] was given.
 func (m *Model) Name() string { return m.name }
+
+// Address returns the server's address, in one spelling for all that mean it.
+func (m *Model) Address() string { return m.client.Address() }
 
 // Generate answers req. It fails with [llm.ErrNoServer], [llm.ErrNoModel],
 // [llm.ErrDenied], or a fault that outlasted the retries.
@@ -118,7 +122,7 @@ func (m *Model) negotiate(ctx context.Context, id string, a *attempt) (reply.Raw
 	const routedTries = 3
 	for tries := 1; ; {
 		members := a.members(id)
-		got, err := m.post(ctx, members)
+		got, err := m.post(ctx, id, members)
 		switch refusal := transport.Status(err); {
 		case err == nil && got.routed && a.TopLogprobs > 0 && len(got.Logprobs) == 0 && tries < routedTries:
 			tries++ // the next provider may give them
@@ -136,13 +140,15 @@ func (m *Model) negotiate(ctx context.Context, id string, a *attempt) (reply.Raw
 	}
 }
 
-func (m *Model) post(ctx context.Context, members object) (got response, err error) {
+func (m *Model) post(ctx context.Context, id string, members object) (got response, err error) {
 	body, err := json.Marshal(members)
 	if err != nil {
 		return response{}, fmt.Errorf("the request cannot be written as JSON: %w", err)
 	}
 	took, err := m.client.Generate(ctx, "chat/completions", body, func(body []byte) (err error) {
-		got, err = readCompletion(body)
+		if got, err = readCompletion(body); err == nil {
+			got.AnsweredBy, err = m.names.Check(id, got.Model)
+		}
 		return err
 	})
 	got.Duration = cmp.Or(got.Duration, took)

@@ -3,7 +3,6 @@ package openai_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"net/http"
@@ -122,8 +121,8 @@ func TestLlamaServerNamesItsFile(t *testing.T) {
 	if got, err := connect(t, "smol-q8", server).Info(t.Context()); err != nil || got != want {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)
 	}
-	if _, err := connect(t, "llama3.2", server).Info(t.Context()); !errors.Is(err, llm.ErrNoModel) {
-		t.Errorf("another name: %v", err)
+	if got, err := connect(t, "llama3.2", server).Info(t.Context()); err != nil || got != want {
+		t.Errorf("under another name, got %+v, %v, want %+v", got, err, want)
 	}
 }
 

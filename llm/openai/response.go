@@ -15,17 +15,10 @@ import (
 
 type completion struct {
 	Error    json.RawMessage
+	Model    string
 	Provider string // the company to which a router such as OpenRouter sent the request
-	Choices  []struct {
-		Message *struct {
-			message
-			Reasoning        string
-			ReasoningContent string `json:"reasoning_content"`
-		}
-		Logprobs     struct{ Content []reply.Logprob }
-		FinishReason json.RawMessage `json:"finish_reason"`
-	}
-	Usage struct {
+	Choices  []choice
+	Usage    struct {
 		PromptTokens     int `json:"prompt_tokens"`
 		CompletionTokens int `json:"completion_tokens"`
 		Details          struct {
@@ -37,6 +30,19 @@ type completion struct {
 		PredictedMS float64 `json:"predicted_ms"`
 	}
 }
+
+type choice struct {
+	Message *struct {
+		Content, Reasoning content
+		ReasoningContent   content `json:"reasoning_content"`
+		Refusal            string
+		ToolCalls          []toolCall `json:"tool_calls"`
+	}
+	Logprobs     struct{ Content []reply.Logprob }
+	FinishReason json.RawMessage `json:"finish_reason"`
+}
+
+func (c choice) reason() string { return strings.Trim(string(c.FinishReason), `"`) }
 
 // A response is a reply, and whether a router chose who gave it.
 type response struct {
@@ -52,24 +58,35 @@ func readCompletion(body []byte) (response, error) {
 	if err := transport.Reported(c.Error); err != nil {
 		return response{}, err
 	}
+	if len(c.Choices) > 0 && c.Choices[0].Message == nil { // a filter may leave only its reason
+		if err := new(reply.Raw).End(c.Choices[0].reason()); transport.Status(err).Filtered() {
+			return response{}, err
+		}
+	}
 	if len(c.Choices) == 0 || c.Choices[0].Message == nil {
 		return response{}, transport.ErrNotReply
 	}
 	choice := c.Choices[0]
-	raw := reply.Raw{Thinking: cmp.Or(choice.Message.ReasoningContent, choice.Message.Reasoning), HiddenTokens: c.Usage.Details.ReasoningTokens}
-	raw.Text, raw.Logprobs = choice.Message.Content, choice.Logprobs.Content
+	raw := reply.Raw{Model: c.Model, HiddenTokens: c.Usage.Details.ReasoningTokens}
+	raw.Thinking = cmp.Or(choice.Message.ReasoningContent.all(), choice.Message.Reasoning.all(), choice.Message.Content.thinking)
+	raw.Text, raw.Logprobs = choice.Message.Content.text, choice.Logprobs.Content
 	raw.PromptTokens, raw.ReplyTokens = c.Usage.PromptTokens, c.Usage.CompletionTokens
 	raw.Duration = time.Duration((c.Timings.PromptMS + c.Timings.PredictedMS) * float64(time.Millisecond))
 	for _, call := range choice.Message.ToolCalls {
 		raw.ToolCalls = append(raw.ToolCalls, fromToolCall(call))
 	}
-	switch reason := string(choice.FinishReason); {
-	case reason == `"length"`, reason == `"content_filter"`, reason == "null" && reply.Repeats(raw.Thinking+raw.Text):
+	var err error
+	switch unmarked, refusal := string(choice.FinishReason) == "null", cmp.Or(choice.Message.Refusal, choice.Message.Content.refusal); {
+	case refusal != "":
+		err = transport.FilterError(refusal)
+	case unmarked && reply.Repeats(raw.Thinking+raw.Text):
 		raw.Finish = llm.Cut
-	case reason == `"abort"`, reason == `"error"`, reason == "null" && raw.ReplyTokens == 0:
-		return response{}, transport.ErrUnfinished
+	case unmarked && raw.ReplyTokens == 0:
+		err = transport.ErrUnfinished
+	case !unmarked:
+		err = raw.End(choice.reason())
 	}
-	return response{raw, c.Provider != ""}, nil
+	return response{raw, c.Provider != ""}, err
 }
 
 var wrapperStart = regexp.MustCompile(`^\{\s*"` + wrapper + `"\s*:\s*`)

@@ -1,6 +1,7 @@
 package embed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,7 +23,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 // ErrNotVectors is the passing fault of a response that cannot be read as embeddings.
 var ErrNotVectors = errors.New("the response is not a list of embeddings, or holds a value that is no number")
 
-// Units scales the vectors that a server gave for so many texts to unit length.
+// Units scales the vectors that a server gave for so many texts to unit length. One that is all zeros stays so.
 func Units(vectors []Vector, texts int) ([][]float32, error) {
 	if len(vectors) != texts {
 		return nil, fmt.Errorf("the response holds %d embeddings for %d texts", len(vectors), texts)
@@ -33,10 +34,10 @@ func Units(vectors []Vector, texts int) ([][]float32, error) {
 		for _, value := range vector {
 			squares += float64(value) * float64(value)
 		}
-		if squares == 0 {
-			return nil, errors.New("the response holds an embedding that is empty or all zeros")
+		if len(vector) == 0 {
+			return nil, errors.New("the response holds an embedding that is empty")
 		}
-		length := math.Sqrt(squares)
+		length := cmp.Or(math.Sqrt(squares), 1)
 		units[i] = make([]float32, len(vector))
 		for j, value := range vector {
 			units[i][j] = float32(float64(value) / length)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,9 @@ func (a *Asker) Ask(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	raw, err := a.ask(ctx, req)
 	if err != nil {
 		return llm.Reply{}, err
+	}
+	if raw.AnsweredBy != "" {
+		a.Note(fmt.Sprintf("%.80s answered, which the server does not list: it is taken to be this model under another name, but its replies are not cached", raw.AnsweredBy))
 	}
 	answer := replytext.Answer(raw.Text)
 	raw.Tokens = tokens(raw.Logprobs, raw.splitCharacter)

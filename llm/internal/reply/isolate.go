@@ -5,75 +5,93 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
-// So many inputs may fail alone, and one more for every ten answered requests,
-// before the server counts as broken.
+// So many requests may fail alone before the server counts as broken. Every ten
+// answers that follow make up for one of them. Earlier answers make up for none.
 const (
-	toleratedInputs   = 5
+	toleratedFailures = 5
 	answersPerFailure = 10
 )
 
-// failures counts the inputs that the server fails on, and the requests that it answers.
+type digest = [sha256.Size]byte
+
+// failures keeps count of the requests that the server fails on.
 type failures struct {
-	mu       sync.Mutex
-	inputs   map[[sha256.Size]byte]bool
-	answered int
+	mu sync.Mutex
+	// requests holds those that failed, and lastMessages their last messages, which are most often a row.
+	requests, lastMessages map[digest]bool
+	// owed is the number of answers that would make up for them.
+	owed int
 }
 
-// inputOf identifies a request's last message, which stays the same for one row under many prompts.
-func inputOf(req llm.Request) [sha256.Size]byte {
+func lastMessageOf(req llm.Request) digest {
 	return sha256.Sum256([]byte(req.Messages[len(req.Messages)-1].Content))
 }
 
-func (f *failures) has(req llm.Request) bool {
+// expects reports whether a request like req has failed before, so that long retries would be wasted.
+func (f *failures) expects(req llm.Request) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return len(f.inputs) > 0 && f.inputs[inputOf(req)]
+	return len(f.lastMessages) > 0 && f.lastMessages[lastMessageOf(req)]
 }
 
 func (f *failures) countAnswer() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.answered++
+	f.owed = max(0, f.owed-1)
 }
 
 // tolerate records a request that failed alone, unless too many have.
 func (f *failures) tolerate(req llm.Request) bool {
+	whole := sha256.New()
+	for _, message := range req.Messages {
+		fmt.Fprintf(whole, "%q", message.Content)
+	}
+	key := digest(whole.Sum(nil))
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.inputs[inputOf(req)] && len(f.inputs) >= toleratedInputs+f.answered/answersPerFailure {
+	switch {
+	case f.requests[key]:
+		return true
+	case f.owed > (toleratedFailures-1)*answersPerFailure:
 		return false
+	case f.requests == nil:
+		f.requests, f.lastMessages = map[digest]bool{}, map[digest]bool{}
 	}
-	if f.inputs == nil {
-		f.inputs = map[[sha256.Size]byte]bool{}
-	}
-	f.inputs[inputOf(req)] = true
+	f.requests[key], f.lastMessages[lastMessageOf(req)] = true, true
+	f.owed += answersPerFailure
 	return true
 }
 
 // sendIsolating makes one request. If it fails for good while the server still
 // answers another, whatever the error says, the reply is [llm.Failed].
 func (a *Asker) sendIsolating(ctx context.Context, req llm.Request) (Raw, error) {
-	if a.failures.has(req) {
+	if a.failures.expects(req) {
 		ctx = transport.Briefly(ctx)
 	}
 	raw, err := a.Send(ctx, req)
-	if blamable(err) && !transport.Status(err).Unparsed() {
+	if status := transport.Status(err); blamable(err) && !status.Unparsed() {
 		ctx = transport.Briefly(ctx)
 		if _, controlErr := a.Send(ctx, control(req)); controlErr != nil {
 			return Raw{}, cmp.Or(ctx.Err(), err)
 		}
-		raw, err = a.Send(ctx, req) // the server may have only just recovered
+		if !status.Filtered() {
+			raw, err = a.Send(ctx, req) // the server may have only just recovered
+		}
 	}
 	switch {
 	case err == nil:
 		a.failures.countAnswer()
 	case !blamable(err):
+	case transport.Status(err).Filtered(): // the server works as it is meant to, however often this happens
+		a.Note("the server's content filter refuses some requests, which count as unusable replies and are not cached")
+		return Raw{Reply: llm.Reply{Finish: llm.Failed, Problem: transport.FilterProblem}}, nil
 	case a.failures.tolerate(req):
 		a.Note(fmt.Sprintf("the server fails on some requests, which count as unusable replies and are not cached (%v)", transport.Cause(err)))
 		return Raw{Reply: llm.Reply{Finish: llm.Failed}}, nil
@@ -89,13 +107,21 @@ func blamable(err error) bool {
 	return transport.MayBeRequests(err) && !status.TooLong() && !status.Garbled()
 }
 
+// Greeting returns a short request that any chat model can answer.
+func Greeting() llm.Request {
+	return llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Content: "Hello."}}, MaxTokens: 16}
+}
+
 // control returns a short request of the same form as req that holds none of the user's rows.
 func control(req llm.Request) llm.Request {
-	const tokens = 16
-	messages := []llm.Message{{Role: llm.RoleUser, Content: "Hello."}}
-	if first := req.Messages[0]; first.Role == llm.RoleSystem {
-		messages = []llm.Message{first, messages[0]}
+	greeting := Greeting()
+	messages := greeting.Messages
+	if slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return m.Role == llm.RoleAssistant }) {
+		messages = []llm.Message{messages[0], {Role: llm.RoleAssistant, Content: messages[0].Content}, messages[0]}
 	}
-	req.Messages, req.MaxTokens = messages, min(req.MaxTokens, tokens)
+	if first := req.Messages[0]; first.Role == llm.RoleSystem {
+		messages = slices.Insert(messages, 0, first)
+	}
+	req.Messages, req.MaxTokens = messages, min(req.MaxTokens, greeting.MaxTokens)
 	return req
 }

@@ -12,6 +12,8 @@ import (
 type Raw struct {
 	llm.Reply
 	Logprobs []Logprob
+	// Model is the one that the server says has answered.
+	Model string
 	// Thinking is what the server took out of the text, and HiddenTokens counts what it did not show at all.
 	Thinking     string
 	HiddenTokens int

@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 )
 
@@ -22,6 +23,16 @@ func (e StatusError) TooLong() bool {
 		e.Param == "input_tokens" || e.Param == "input_text" || // vLLM
 		e.Says("too large to process") || // llama-server's 500 for a text to embed
 		e.Invalid() && e.Says("context length", "context size", "context window", "context_length", "maximum model length", "maximum input length")
+}
+
+var filterWords = regexp.MustCompile(`(?i)content[ _-]?(filter|polic|management|safety|moderation|exists risk)|usage polic|policy[ _]?violation|` +
+	`(safety|moderation)[ _](filter|system|polic|check|block)|(by|violated) (the |a |our )?(moderation|guardrail)|prohibited[ _]content|inappropriate content|data_?inspection_?failed`)
+
+// Filtered reports that a content filter refuses what the request says, or what the model wrote.
+// A gateway that cannot reach its filter is busy or broken, and has refused nothing.
+func (e StatusError) Filtered() bool {
+	return e.Code != http.StatusTooManyRequests && e.Code <= http.StatusInternalServerError &&
+		(filterWords.MatchString(e.Kind) || e.Code < http.StatusInternalServerError && filterWords.MatchString(e.Message))
 }
 
 const crowdedPhrase = "context size has been exceeded"
@@ -63,7 +74,7 @@ func (e StatusError) lasting() bool {
 		return e.RetryAfter > maxRetryAfter || e.Kind == "insufficient_quota" || e.Says("exceeded your current quota")
 	case http.StatusInternalServerError:
 		// Servers report some faults of the request, or of the model's files, as their own.
-		return e.Garbled() || e.Unparsed() || e.TooLong() || e.misconfigured()
+		return e.Garbled() || e.Unparsed() || e.Filtered() || e.TooLong() || e.misconfigured()
 	}
 	return e.Code < http.StatusInternalServerError || e.Code == http.StatusNotImplemented
 }
@@ -77,12 +88,12 @@ func (c *Client) lasting(err error) bool {
 // that it ended in, so that other requests could still be answered.
 func MayBeRequests(err error) bool {
 	switch e := Status(err); {
-	case e.Kind == flagged, e.Unparsed():
+	case e.Filtered(), e.Unparsed():
 		return true
 	case e.Invalid():
 		return !e.misconfigured()
-	case e.Code == http.StatusTooManyRequests, e.Code == http.StatusServiceUnavailable, unreachable(err):
+	case e.Code == http.StatusTooManyRequests, e.Code == http.StatusServiceUnavailable, unreachable(err), errors.Is(err, ErrOtherModel):
 		return false
 	}
-	return errors.As(err, new(outlastedError))
+	return errors.As(err, new(outlastedError)) || errors.Is(err, ErrOddEnd)
 }

@@ -26,6 +26,12 @@ var (
 	ErrUnfinished = errors.New("the reply stopped before its end")
 )
 
+// Faults of such a response that get only a few tries, because waiting seldom mends them.
+var (
+	ErrOtherModel = errors.New("the wrong model answers")
+	ErrOddEnd     = errors.New("the reply did not end normally")
+)
+
 var errTooLarge = fmt.Errorf("the response is larger than the limit of %d MB", maxBody>>20)
 
 // An outlastedError is a passing fault that outlasted the retries.

@@ -30,6 +30,25 @@ func List[T any](ctx context.Context, c *Client, path, member, api string) ([]T,
 	return models, err
 }
 
+// Unlisted settles whether a server has a model that could not be found in its list, which
+// failed with listErr. A list may be missing, closed to this key, or incomplete, so try sends
+// the model one short request. The error is nil if that is answered, and else the more telling one.
+func Unlisted(ctx context.Context, listErr error, try func(context.Context) error) error {
+	if ctx.Err() != nil || unreachable(listErr) || errors.As(listErr, new(timeoutError)) {
+		return listErr
+	}
+	err := try(Briefly(ctx))
+	switch status := Status(err); {
+	case err == nil, ctx.Err() != nil, errors.Is(err, llm.ErrDenied):
+		return err
+	case errors.Is(listErr, ErrNoList) && (errors.Is(err, llm.ErrNoModel) || status.Invalid()):
+		return err
+	case status.Code == http.StatusTooManyRequests, status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented:
+		return fmt.Errorf("%w, and a request for it failed: %s", listErr, Cause(err).Error())
+	}
+	return listErr
+}
+
 // NotChat returns the error for a model of another kind, such as "an embedding", that was named for chat.
 func NotChat(name, kind string) error {
 	return fmt.Errorf("%w: %s is %s model, which cannot write an answer; name a chat model", llm.ErrWrongKind, name, kind)

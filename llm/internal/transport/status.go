@@ -36,7 +36,7 @@ func (e *StatusError) Error() string {
 func (e *StatusError) Is(target error) bool {
 	switch e.Code {
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return target == llm.ErrDenied && e.Kind != flagged
+		return target == llm.ErrDenied && !e.Filtered()
 	case http.StatusNotFound:
 		return target == llm.ErrNoModel && (e.Kind == "model_not_found" || e.Says("model"))
 	}
@@ -91,8 +91,16 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// flagged is the Kind given to OpenRouter's refusal of an input by its moderation.
-const flagged = "flagged"
+// filtered is the Kind given to a refusal by a content filter that has no such code of its own.
+const filtered = "content_filter"
+
+// FilterProblem says of a row why it has no answer.
+const FilterProblem = "the server's content filter refuses this input"
+
+// FilterError returns the failure of a response whose status was 200, but which a content filter stopped.
+func FilterError(message string) error {
+	return &StatusError{Code: http.StatusBadRequest, Kind: filtered, Message: "the server's content filter refuses the request: " + message}
+}
 
 // read takes in an error's body. One server may wrap another's error, as an object
 // or as a string, and then the inner one counts.
@@ -131,8 +139,8 @@ func (e *StatusError) read(body []byte) {
 			break
 		}
 	}
-	if object.Metadata.Reasons != nil {
-		e.Kind = flagged
+	if object.Metadata.Reasons != nil { // OpenRouter's moderation
+		e.Kind = filtered
 	}
 	if object.SigninURL != "" {
 		e.Message += " (sign in at " + object.SigninURL + ")"

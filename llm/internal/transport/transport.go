@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -55,7 +56,10 @@ func New(base *url.URL, server llm.Server) (*Client, error) {
 	}
 	server.Timeout = cmp.Or(server.Timeout, llm.DefaultTimeout)
 	server.RetryTime = cmp.Or(server.RetryTime, llm.DefaultRetryTime)
-	server.HTTPClient = cmp.Or(server.HTTPClient, defaultClient())
+	// A redirect would turn a POST into a GET, and could take the key to another server.
+	client := *cmp.Or(server.HTTPClient, defaultClient())
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	server.HTTPClient = &client
 	return &Client{base: base, server: server}, nil
 }
 
@@ -67,7 +71,7 @@ func (c *Client) ForAnotherModel() *Client {
 }
 
 // defaultClient keeps a connection for each of many workers, where the standard
-// one keeps two. It follows no redirect, because that turns a POST into a GET.
+// one keeps two.
 var defaultClient = sync.OnceValue(func() *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
@@ -77,12 +81,29 @@ var defaultClient = sync.OnceValue(func() *http.Client {
 			MaxIdleConnsPerHost: 256,
 			IdleConnTimeout:     90 * time.Second,
 		},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 })
 
 // URL returns the server's address.
 func (c *Client) URL() string { return c.base.String() }
+
+// Address returns the server's address in one spelling for all that mean it.
+func (c *Client) Address() string {
+	u := *c.base
+	name := strings.ToLower(u.Hostname())
+	if name == "localhost" || name == "::1" {
+		name = "127.0.0.1"
+	}
+	u.Host = net.JoinHostPort(name, cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
+	return u.String()
+}
+
+// Locate adds the server to what is known of a model that has no digest of its weights.
+func (c *Client) Locate(info llm.Info) llm.Info {
+	info.Address = c.Address()
+	info.ServerID = cmp.Or(strings.TrimSpace(c.server.ID), fmt.Sprintf("%.6x", sha256.Sum256([]byte(info.Address))))
+	return info
+}
 
 // Note tells the user, once, of something that the server or the model cannot do.
 func (c *Client) Note(text string) {
@@ -134,6 +155,20 @@ type brieflyKey struct{}
 // Briefly returns a context under which a request gets only the least number of tries.
 func Briefly(ctx context.Context) context.Context { return context.WithValue(ctx, brieflyKey{}, true) }
 
+type divisibleKey struct{}
+
+// Divisible returns a context under which a request that the server refuses gets only the least
+// number of tries, because its caller can go on with smaller ones.
+func Divisible(ctx context.Context) context.Context {
+	return context.WithValue(ctx, divisibleKey{}, true)
+}
+
+// fewTries reports whether a fault is not worth the whole retry time.
+func fewTries(ctx context.Context, err error) bool {
+	return ctx.Value(brieflyKey{}) != nil || ctx.Value(divisibleKey{}) != nil && Status(err).Code != 0 ||
+		errors.Is(err, ErrOtherModel) || errors.Is(err, ErrOddEnd)
+}
+
 // retry calls try until it succeeds, fails for good, or has failed for the retry time.
 func (c *Client) retry(ctx context.Context, try func() error) error {
 	pauses := backoff.ExponentialBackOff{
@@ -154,7 +189,7 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 			return fmt.Errorf("%s: %w", c.URL(), err)
 		case tries == 1:
 			deadline = time.Now().Add(c.server.RetryTime)
-		case tries >= minTries && (time.Now().After(deadline) || ctx.Value(brieflyKey{}) != nil):
+		case tries >= minTries && (time.Now().After(deadline) || fewTries(ctx, err)):
 			return fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, outlastedError{err})
 		}
 		pause := max(pauses.NextBackOff(), Status(err).RetryAfter)
