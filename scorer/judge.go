@@ -43,12 +43,12 @@ const (
 	ModeText Mode = "text"
 )
 
-// top returns the best rating of the mode's scale.
-func (m Mode) top() int {
-	if m == ModeWeighted {
-		return 9
+// scale returns the ratings that the judge asks for in a mode.
+func (j *Judge) scale(mode Mode) scale {
+	if mode == ModeWeighted {
+		return cmp.Or(j.ownScale, scale{1, 9})
 	}
-	return 10
+	return cmp.Or(j.ownScale, scale{1, 10})
 }
 
 // JudgeOptions set up a [Judge]. One of Criteria and Template is needed.
@@ -56,8 +56,8 @@ type JudgeOptions struct {
 	// Criteria say what a good answer is.
 	Criteria string
 	// Template replaces the built-in request. It has the placeholders {criteria},
-	// {content}, {output} and {reference_line}, and must use {output}. It should
-	// ask for a rating from 1 to 10, or with [ModeWeighted], from 1 to 9.
+	// {content}, {output} and {reference_line}, and must use {output}. Its ratings are
+	// on the scale that it names, such as "from 1 to 5". If it holds no number, the mode's scale is asked for after it.
 	Template string
 	// Mode defaults to [ModeText] with a Template. Without one it defaults to
 	// [ModeWeighted] if the first reply has log probabilities, and else to ModeText.
@@ -73,8 +73,9 @@ type JudgeOptions struct {
 // of the scale. An unusable rating is asked for once more, and then the case is
 // unscored. A Judge keeps one [Mode] for its life, so that its scores compare.
 type Judge struct {
-	model llm.Model
-	opts  JudgeOptions
+	model    llm.Model
+	opts     JudgeOptions
+	ownScale scale // the template's, if it names one
 
 	mu   sync.Mutex // held during the call that settles the mode
 	mode Mode
@@ -94,10 +95,18 @@ func NewJudge(model llm.Model, opts JudgeOptions) (*Judge, error) {
 		return nil, fmt.Errorf("%w: the judge needs criteria that say what a good answer is", ErrSettings)
 	}
 	opts.ReplyTokens = cmp.Or(opts.ReplyTokens, 512)
-	if opts.Template != "" {
-		opts.Mode = cmp.Or(opts.Mode, ModeText)
+	j := &Judge{model: meter.Identify(model), opts: opts, mode: opts.Mode}
+	if opts.Template == "" {
+		return j, nil
 	}
-	return &Judge{model: meter.Identify(model), opts: opts, mode: opts.Mode}, nil
+	var err error
+	if j.ownScale, err = scaleOf(opts.Template, opts.Criteria); err != nil {
+		return nil, err
+	}
+	if j.mode = cmp.Or(j.mode, ModeText); j.mode == ModeWeighted && j.ownScale.top > 9 {
+		return nil, fmt.Errorf("%w: the judge's template rates up to %d, and the mode %s reads only one digit: rate up to 9, or use the mode %s", ErrSettings, j.ownScale.top, ModeWeighted, ModeText)
+	}
+	return j, nil
 }
 
 // Mode returns the judge's mode, or "" if the first reply is still to settle it.
@@ -113,13 +122,13 @@ func (j *Judge) Score(ctx context.Context, c Case) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if result := resultOf(reply, mode); !result.Unscored || reply.Finish == llm.TooLong {
+	if result := resultOf(reply, mode, j.scale(mode)); !result.Unscored || reply.Finish == llm.TooLong {
 		return result, nil
 	}
 	if reply, err = j.generate(ctx, j.secondRequest(c, mode, reply)); err != nil {
 		return Result{}, err
 	}
-	return resultOf(reply, mode), nil
+	return resultOf(reply, mode, j.scale(mode)), nil
 }
 
 // firstReply asks for a rating of c, and settles the mode if that is still open.
@@ -162,7 +171,7 @@ func (j *Judge) request(c Case, mode Mode) llm.Request {
 	values := j.values(c, mode)
 	req := llm.Request{
 		Messages:  []llm.Message{turn(llm.RoleSystem, instructionPrompt, values), turn(llm.RoleUser, casePrompt, values)},
-		Schema:    ratingSchema(mode),
+		Schema:    ratingSchema(j.scale(mode)),
 		MaxTokens: numberTokens,
 	}
 	if values["reference_line"] != "" {
@@ -170,6 +179,9 @@ func (j *Judge) request(c Case, mode Mode) llm.Request {
 	}
 	if j.opts.Template != "" {
 		req = llm.Request{Messages: []llm.Message{turn(llm.RoleUser, j.opts.Template, values)}, MaxTokens: j.opts.ReplyTokens}
+		if j.ownScale == (scale{}) {
+			req.Messages[0].Content += fmt.Sprintf("\n\nRate it from 1 to %d.", j.scale(mode).top)
+		}
 	}
 	if mode == ModeWeighted {
 		req.TopLogprobs = 20
@@ -198,7 +210,7 @@ func (j *Judge) comparison(c Case, mode Mode) []llm.Message {
 	for _, anchor := range anchors {
 		rating := llm.Message{Role: llm.RoleAssistant, Content: "1"}
 		if anchor.Output == anchor.Reference {
-			rating.Content = strconv.Itoa(mode.top())
+			rating.Content = strconv.Itoa(j.scale(mode).top)
 		}
 		turns = append(turns, pair(anchor), rating)
 	}
@@ -210,7 +222,7 @@ func (j *Judge) secondRequest(c Case, mode Mode, unusable llm.Reply) llm.Request
 	req := j.request(c, mode)
 	said := llm.Message{Role: llm.RoleAssistant, Content: cmp.Or(template.Defuse(replytext.Answer(unusable.Text)), "...")}
 	req.Messages = slices.Concat(req.Messages, []llm.Message{said, turn(llm.RoleUser, againPrompt, j.values(c, mode))})
-	req.Schema, req.MaxTokens = ratingSchema(mode), j.opts.ReplyTokens
+	req.Schema, req.MaxTokens = ratingSchema(j.scale(mode)), j.opts.ReplyTokens
 	return req
 }
 
@@ -224,7 +236,8 @@ func (j *Judge) values(c Case, mode Mode) map[string]string {
 		"content":        c.Input,
 		"output":         cmp.Or(strings.TrimSpace(c.Output), "(nothing)"), // a small model would rate the line before a blank
 		"reference_line": referenceLine,
-		"top":            strconv.Itoa(mode.top()),
+		"low":            strconv.Itoa(j.scale(mode).low),
+		"top":            strconv.Itoa(j.scale(mode).top),
 	}
 }
 
@@ -237,6 +250,9 @@ func turn(role, text string, values map[string]string) llm.Message {
 	return llm.Message{Role: role, Content: template.Fill(strings.TrimSpace(text), values)}
 }
 
-func ratingSchema(mode Mode) json.RawMessage {
-	return fmt.Appendf(nil, `{"type":"integer","minimum":1,"maximum":%d}`, mode.top())
+func ratingSchema(on scale) json.RawMessage {
+	if on.top == 1 {
+		return json.RawMessage(`{"type":"number","minimum":0,"maximum":1}`)
+	}
+	return fmt.Appendf(nil, `{"type":"integer","minimum":%d,"maximum":%d}`, on.low, on.top)
 }

@@ -201,7 +201,7 @@ func TestTemplate(t *testing.T) {
 	if !near(got.Score, 0.4) || !strings.Contains(got.Feedback, "It rambles.") {
 		t.Errorf("got %+v", got)
 	}
-	if diff := cmp.Diff([]llm.Message{{Role: llm.RoleUser, Content: `C|I|O {"score": n}`}}, model.requests[0].Messages); diff != "" {
+	if diff := cmp.Diff([]llm.Message{{Role: llm.RoleUser, Content: `C|I|O {"score": n}` + "\n\nRate it from 1 to 10."}}, model.requests[0].Messages); diff != "" {
 		t.Error(diff)
 	}
 }

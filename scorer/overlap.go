@@ -9,11 +9,14 @@ import (
 )
 
 // ExactMatch scores 1 for an output that equals the reference but for case and
-// spacing, and 0 for any other. Like every scorer that compares with the
-// reference, it leaves a case that has none unscored.
+// spacing, and 0 for any other.
+//
+// Like every scorer that compares with the reference, it leaves a case that has none
+// unscored, and compares numbers by value: 3.50 is 3.5, and 225 is not -22.5. Where the
+// reference is one number, an output without that number scores 0.
 func ExactMatch() Scorer {
 	return overlap(strings.Fields, func(output, reference string) float64 {
-		if slices.Equal(strings.Fields(fold(output)), strings.Fields(fold(reference))) {
+		if slices.Equal(strings.Fields(fold(byValue(output))), strings.Fields(fold(byValue(reference)))) {
 			return 1
 		}
 		return 0
@@ -24,8 +27,9 @@ func ExactMatch() Scorer {
 // SQuAD does: case, punctuation and English articles are ignored. In scripts
 // without spaces, each character is a word.
 func TokenF1() Scorer {
-	return overlap(squadWords, func(output, reference string) float64 {
-		got, want := squadWords(output), squadWords(reference)
+	split := keepingNumbers(squadWords)
+	return overlap(split, func(output, reference string) float64 {
+		got, want := split(output), split(reference)
 		if len(got) == 0 && len(want) == 0 {
 			return 1
 		}
@@ -36,8 +40,9 @@ func TokenF1() Scorer {
 // RougeL scores the longest sequence of words that output and reference share
 // in order: the F-measure of ROUGE-L, without stemming, for any script.
 func RougeL() Scorer {
-	return overlap(plainWords, func(output, reference string) float64 {
-		got, want := plainWords(output), plainWords(reference)
+	split := keepingNumbers(plainWords)
+	return overlap(split, func(output, reference string) float64 {
+		got, want := split(output), split(reference)
 		return f1(longestCommon(got, want), len(got), len(want))
 	})
 }
@@ -45,7 +50,9 @@ func RougeL() Scorer {
 // ChrF scores the runs of one to six characters that output and reference
 // share, with recall weighing twice as much as precision. Case counts and
 // spaces do not. It is sacreBLEU's sentence chrF, divided by 100.
-func ChrF() Scorer { return overlap(strings.Fields, chrF) }
+func ChrF() Scorer {
+	return overlap(strings.Fields, func(output, reference string) float64 { return chrF(byValue(output), byValue(reference)) })
+}
 
 // overlap returns a Scorer whose feedback names the words, as split finds them,
 // in which the output differs from the reference.
@@ -53,6 +60,13 @@ func overlap(split func(string) []string, measure func(output, reference string)
 	return Func(func(_ context.Context, c Case) (Result, error) {
 		if strings.TrimSpace(c.Reference) == "" {
 			return Result{Unscored: true, Feedback: "There is no reference to compare with."}, nil
+		}
+		if want, ok := wholeNumber(c.Reference); ok {
+			if got, _ := wholeNumber(c.Output); got == want {
+				return Result{Score: 1}, nil
+			} else if got != "" || !holdsNumber(c.Output, want) {
+				return Result{Feedback: "The answer must be the number " + want + "."}, nil
+			}
 		}
 		result := Result{Score: measure(c.Output, c.Reference)}
 		if result.Score < 1 {

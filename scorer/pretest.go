@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/prompttune/prompttune/internal/text/template"
 )
 
 // A Trial counts how often a scorer put the reference above one kind of bad answer.
@@ -21,6 +23,19 @@ type Trial struct {
 // Passed reports whether the reference won on at least three rows in four.
 func (t Trial) Passed() bool { return 4*t.Wins >= 3*t.Rows }
 
+// BetterThanChance reports whether the reference won more than half of all comparisons, and at
+// least half of those with each kind of bad answer. A scorer that does not should decide nothing.
+func BetterThanChance(trials []Trial) bool {
+	wins, rows := 0, 0
+	for _, t := range trials {
+		if 2*t.Wins < t.Rows {
+			return false
+		}
+		wins, rows = wins+t.Wins, rows+t.Rows
+	}
+	return 2*wins > rows
+}
+
 // Pretest checks that s can tell a right answer from a bad one, before a search
 // finds out what else it rewards. For each case that has a reference, s rates the
 // reference and up to three rivals, in that order; the cases' outputs are ignored.
@@ -35,7 +50,7 @@ func Pretest(ctx context.Context, s Scorer, cases []Case) ([]Trial, error) {
 			return nil, err
 		}
 		for t, rival := range []string{"", c.Input, cases[(i+1)%len(cases)].Reference} {
-			if foldLine(rival) == foldLine(c.Reference) {
+			if foldLine(rival) == foldLine(c.Reference) || rival != "" && rival != c.Input && !seesRow(s) {
 				continue
 			}
 			c.Output = rival
@@ -47,6 +62,12 @@ func Pretest(ctx context.Context, s Scorer, cases []Case) ([]Trial, error) {
 		}
 	}
 	return slices.DeleteFunc(trials, func(t Trial) bool { return t.Rows == 0 }), nil
+}
+
+// seesRow reports whether s is shown anything by which to tell a row's answer from another row's.
+func seesRow(s Scorer) bool {
+	j, ok := s.(*Judge)
+	return !ok || j.opts.Template == "" || len(template.Used(j.opts.Template, []string{"content", "reference_line"})) > 0
 }
 
 func (t *Trial) add(right, wrong Result) {
