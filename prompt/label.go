@@ -3,16 +3,14 @@ package prompt
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/internal/text/value"
-	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -76,54 +74,94 @@ func (s labelShape) read(_ *input, replies []llm.Reply) reading {
 	return reading{Answer: Answer{Text: text, Label: label}}
 }
 
-var bracketed = regexp.MustCompile(`\[([^\[\]]+)\]`)
-
-// parse reads a label from a reply, trying the surest forms first: the
-// whole reply, a JSON object's values, names in brackets, and names in prose.
+// parse reads a label from a reply, trying the surest forms first: the whole reply,
+// a JSON object's values, and a first or last sentence that gives a label and says nothing else.
 // The first form that names any label decides, and must name only one.
 func (s labelShape) parse(text string, cut bool) (label, problem string) {
 	var quoted string
-	if json.Unmarshal([]byte(text), &quoted) != nil {
-		quoted = text
+	if json.Unmarshal([]byte(text), &quoted) == nil {
+		text, cut = quoted, false
 	}
-	var inJSON, inBrackets []string
-	for object := range replytext.Objects(text) {
-		for _, key := range []string{"label", "class", "category", "answer"} {
-			if raw, ok := member(object, key); ok {
-				inJSON = append(inJSON, value.FromJSON(raw))
-			}
-		}
-	}
-	for _, match := range bracketed.FindAllStringSubmatch(text, -1) {
-		inBrackets = append(inBrackets, match[1])
-	}
-	for _, parts := range [][]string{{quoted}, {strings.Trim(text, " \n*_`'\".!")}, inJSON, inBrackets} {
-		var found []string
-		for _, part := range parts {
-			if name, ok := s.labelNamed(part); ok {
-				found = append(found, name)
-			}
-		}
-		if len(found) > 0 {
-			return onlyLabel(found)
-		}
-	}
-	if cut { // prose that stops short may have been on its way to another label
-		return "", problemCut
-	}
-	found := s.labelsIn(text)
-	if match := rating.FindStringSubmatch(text); match != nil && slices.Contains(found, match[1]) && s.endsScale(match[2]) && len(found) > 1 {
-		found = s.labelsIn(strings.Replace(text, match[0], match[1], 1))
-	}
-	if match := leadingYesNo.FindStringSubmatch(text); match != nil && len(found) == 0 {
-		if name, ok := s.labelNamed(match[1]); ok {
+	for _, whole := range []string{text, undressed(text)} {
+		if name, ok := s.labelNamed(whole); ok && !(cut && s.goesOn(name)) {
 			return name, ""
 		}
+	}
+	if found, isJSON := s.inObjects(text); isJSON {
+		return onlyLabel(found)
+	}
+	all := sentences(text)
+	if cut && len(all) > 0 { // the last sentence stops short, and so may the reply's way to another label
+		if all = all[:len(all)-1]; len(all) == 0 || !strings.Contains(all[0], "[") {
+			return "", problemCut
+		}
+	}
+	var found []string
+	atAnEnd := false
+	for i, sentence := range all {
+		if name, ok := s.given(sentence, i == 0); ok {
+			found, atAnEnd = append(found, name), atAnEnd || i == 0 || i == len(all)-1 || strings.HasPrefix(sentence, "[") || heading.MatchString(strings.TrimLeft(sentence, "*# "))
+		}
+	}
+	if !atAnEnd {
+		return onlyLabel(nil)
 	}
 	return onlyLabel(found)
 }
 
-var leadingYesNo = regexp.MustCompile(`^(?i)(yes|no)[,.:!\n]`)
+// goesOn reports whether a label is the start of another.
+func (s labelShape) goesOn(name string) bool {
+	return slices.ContainsFunc(s.names, func(other string) bool { return other != name && strings.HasPrefix(fold(other), fold(name)) })
+}
+
+// inObjects returns the labels that a reply's JSON objects give: under a usual name, or else under any.
+func (s labelShape) inObjects(text string) (found []string, isJSON bool) {
+	for object := range replytext.Objects(text) {
+		var values []json.RawMessage
+		for _, key := range []string{"label", "class", "category", "answer"} {
+			if raw, ok := member(object, key); ok {
+				values = append(values, raw)
+			}
+		}
+		if isJSON = true; values == nil {
+			values = slices.Collect(maps.Values(object))
+		}
+		for _, raw := range values {
+			if name, ok := s.labelNamed(undressed(value.FromJSON(raw))); ok {
+				found = append(found, name)
+			}
+		}
+	}
+	return found, isJSON && (found != nil || strings.HasPrefix(text, "{"))
+}
+
+// given returns the label that one sentence of a reply gives. The first may open with a yes or a no.
+func (s labelShape) given(sentence string, first bool) (string, bool) {
+	if match := rating.FindStringSubmatch(sentence); match != nil && s.endsScale(match[2]) {
+		sentence = strings.Replace(sentence, match[0], match[1], 1)
+	}
+	for _, text := range []string{sentence, s.withoutHeading(sentence), strings.TrimLeft(bracketedClause.FindString(sentence), ",:，：")} {
+		if name, ok := s.stated(text); ok {
+			return name, true
+		}
+	}
+	match := leadingYesNo.FindStringSubmatch(sentence)
+	if match == nil || !first {
+		return "", false
+	}
+	name, ok := s.labelNamed(match[1])
+	if rest, stated := s.stated(sentence[len(match[0]):]); stated && (len(strings.Fields(sentence)) > 2 || rest == name) {
+		return rest, true // as in "No, it is spam"
+	} else if stated {
+		return "", false
+	}
+	return name, ok
+}
+
+// bracketedClause matches a last clause that ends in brackets, as a prompt may ask for: "It wants money, so [YES]".
+var bracketedClause = regexp.MustCompile(`[,:，：][^,:，：]*\][*.]*$`)
+
+var leadingYesNo = regexp.MustCompile(`^(?i)[*\[]*(yes|no)[*\]]*[,:]`)
 
 // rating matches a mark with the end of its scale, as in "2/10" and "2 out of 10".
 var rating = regexp.MustCompile(`(?i)\b(\d+) ?(?:/|out of) ?(\d+)\b`)
@@ -157,6 +195,13 @@ func (s labelShape) labelNamed(text string) (string, bool) {
 			}
 		}
 	}
+	if number, ok := value.Number(text); ok {
+		for _, label := range s.names {
+			if own, _ := value.Number(label); own == number {
+				return label, true
+			}
+		}
+	}
 	if yes := fold(text) == "yes"; s.positive != "" && len(s.names) == 2 && (yes || fold(text) == "no") {
 		for _, label := range s.names {
 			if (label == s.positive) == yes {
@@ -165,50 +210,4 @@ func (s labelShape) labelNamed(text string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-// labelsIn returns the labels that stand as words in prose. Longer names go
-// first and use up their text, so "non-toxic" does not also name "toxic".
-func (s labelShape) labelsIn(text string) []string {
-	names := slices.Clone(s.names)
-	slices.SortStableFunc(names, func(a, b string) int { return len(b) - len(a) })
-	text = fold(article.ReplaceAllString(text, "$1$2"))
-	var found []string
-	for _, label := range names {
-		name := fold(label)
-		for from := 0; name != ""; {
-			i := strings.Index(text[from:], name)
-			if i < 0 {
-				break
-			}
-			start, end := from+i, from+i+len(name)
-			from = start + 1
-			if joined(text[:start], name) || joined(name, text[end:]) {
-				continue
-			}
-			if !negation.MatchString(text[max(0, start-12):start]) {
-				found = append(found, label)
-			}
-			text = text[:start] + strings.Repeat("\x00", len(name)) + text[end:]
-		}
-	}
-	return found
-}
-
-// article matches the word "a" in a sentence, which is not a label A.
-var article = regexp.MustCompile(`(\s)a (\pL)`)
-
-// negation ends the text before a label that the reply denies, as in "not spam".
-var negation = regexp.MustCompile(`(\bnot|n't|\bnon)[ -](an )?$`)
-
-// joined reports whether one word runs from the end of a into the start of b.
-func joined(a, b string) bool {
-	last, _ := utf8.DecodeLastRuneInString(a)
-	first, _ := utf8.DecodeRuneInString(b)
-	return spacedScript(last) && spacedScript(first)
-}
-
-// spacedScript reports whether r is a digit, or a letter of a script that puts spaces between words.
-func spacedScript(r rune) bool {
-	return unicode.IsDigit(r) || unicode.IsLetter(r) && !words.Unspaced(r) && !unicode.Is(unicode.Hangul, r)
 }

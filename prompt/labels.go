@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,17 +76,13 @@ func (s labelsShape) read(_ *input, replies []llm.Reply) reading {
 	return reading{Answer: Answer{Text: text, Labels: labels}}
 }
 
-// parse reads labels from the JSON lists of a reply, or an object that marks each, or else from its prose.
+// parse reads labels from a reply's JSON list, or an object that marks each, or else from a list in plain text.
 func (s labelsShape) parse(text string, cut bool) (found []string, ok bool) {
-	for list := range replytext.Lists(text) {
-		for _, item := range list {
-			if name, known := s.labelNamed(value.FromJSON(item)); known {
-				found = append(found, name)
-			}
-		}
-		ok = ok || len(found) > 0 || len(list) == 0
-	}
+	lists := text
 	for object := range replytext.Objects(text) {
+		if raw, has := member(object, "labels"); has {
+			lists = string(raw)
+		}
 		for _, name := range s.names {
 			var marked *bool
 			if raw, has := member(object, name); has && json.Unmarshal(raw, &marked) == nil && marked != nil {
@@ -95,11 +92,56 @@ func (s labelsShape) parse(text string, cut bool) (found []string, ok bool) {
 			}
 		}
 	}
+	if ok {
+		return found, true
+	}
+	for list := range replytext.Lists(lists) {
+		var named []string
+		for _, item := range list {
+			if name, known := s.labelNamed(value.FromJSON(item)); known {
+				named = append(named, name)
+			}
+		}
+		if named == nil && len(list) > 0 {
+			continue
+		} else if ok && !slices.Equal(named, found) { // one of the two may be of labels that do not apply
+			return nil, false
+		}
+		found, ok = named, true
+	}
 	if ok || cut { // prose that stops short may have been on its way to more labels
 		return found, ok
 	}
-	found = s.labelsIn(text)
-	return found, len(found) > 0 || slices.Contains([]string{"none", "null", "no label", "no labels"}, fold(strings.Trim(text, " \n*`'\".![]")))
+	if slices.Contains([]string{"none", "null", "no label", "no labels"}, fold(undressed(text))) {
+		found, _ = s.listed(text) // it may be a label
+		return found, true
+	}
+	paragraph, _, _ := strings.Cut(strings.TrimSpace(tag.ReplaceAllString(text, "\n")), "\n\n")
+	return s.listed(s.withoutHeading(paragraph))
+}
+
+var (
+	itemEnd    = regexp.MustCompile(`\s*(?:[,;|/+&\n，、；]\s*(?:and\s)?|\sand\s|\]\s*\[|$)`)
+	itemNumber = regexp.MustCompile(`^\d+[.)]\s+`)
+)
+
+// listed returns the labels of a text in which every item is a label. A label may itself hold a separator.
+func (s labelsShape) listed(text string) (found []string, ok bool) {
+	const mostParts = 8 // of one label
+	ends := itemEnd.FindAllStringIndex(text, -1)
+	for from := 0; from < len(text); {
+		name, last := "", min(len(ends), mostParts)-1
+		for ; last >= 0; last-- {
+			if name, ok = s.stated(itemNumber.ReplaceAllString(text[from:ends[last][0]], "")); ok {
+				break
+			}
+		}
+		if last < 0 {
+			return nil, false
+		}
+		found, from, ends = append(found, name), ends[last][1], ends[last+1:]
+	}
+	return found, ok
 }
 
 func labelsAnswer(d evidence.Decision) Answer {

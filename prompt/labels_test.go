@@ -16,7 +16,7 @@ func TestSeveralLabelsAreReadFromAnyReply(t *testing.T) {
 		`{"labels": ["late, again"]}`:             {"late, again"},
 		`{"bug": false, "sign_in": true}`:         {"sign_in"},
 		`bug | sign_in`:                           {"bug", "sign_in"},
-		`It is about sign in, and is not a bug.`:  {"sign_in"},
+		`It is about sign in, and is not a bug.`:  nil,
 		`<think>["bug"]</think>[]`:                {},
 		`None.`:                                   {},
 		`["other"]`:                               nil,
