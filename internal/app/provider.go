@@ -84,7 +84,7 @@ type embedder struct {
 
 func (e *embedder) Embed(ctx context.Context, texts []string) ([]llm.Embedding, error) {
 	if cache := e.resources.cache; cache != nil {
-		return cache.CachedEmbedder(e.client, e.info.Digest).Embed(ctx, texts)
+		return cache.CachedEmbedder(e.client, e.info.CacheKey()).Embed(ctx, texts)
 	}
 	return e.client.Embed(ctx, texts)
 }

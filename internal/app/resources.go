@@ -23,8 +23,8 @@ type resources struct {
 	App
 	// cache, once set, answers for all the models. It is the session if there is one.
 	cache interface {
-		Cached(model llm.Model, digest string) llm.Model
-		CachedEmbedder(embedder llm.Embedder, digest string) llm.Embedder
+		Cached(model llm.Model, cacheKey string) llm.Model
+		CachedEmbedder(embedder llm.Embedder, cacheKey string) llm.Embedder
 	}
 	session *runlog.Session
 	opened  []io.Closer
@@ -47,9 +47,11 @@ func (r *resources) clientSettings(s Server, name string) (server llm.Server, de
 	if r.Defaults != nil {
 		defaults = r.Defaults(s.API, s.role)
 	}
+	host := cmp.Or(s.Host, defaults.Host)
+	defaults.Key, defaults.KeySource = defaults.keyFor(s.API, host)
 	retries := rate.Sometimes{Interval: 3 * time.Second} // all workers meet a fault at once
 	return llm.Server{
-		Host: cmp.Or(s.Host, defaults.Host), Key: defaults.Key, Timeout: s.Timeout, RetryTime: cmp.Or(s.RetryTime, -1),
+		Host: host, Key: defaults.Key, ID: defaults.ID, Timeout: s.Timeout, RetryTime: cmp.Or(s.RetryTime, -1),
 		OnRetry: func(fault error, _ time.Duration) { retries.Do(func() { r.warnf("%v; trying again", fault) }) },
 		OnNote:  func(note string) { r.addNote(name, note) },
 	}, defaults, nil
@@ -88,7 +90,7 @@ func (r *resources) connect(ctx context.Context, s Server, name string) (Model, 
 	r.watch(name, client.Abilities)
 	chat := llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		if r.cache != nil {
-			return r.cache.Cached(client, info.Digest).Generate(ctx, req)
+			return r.cache.Cached(client, info.CacheKey()).Generate(ctx, req)
 		}
 		return client.Generate(ctx, req)
 	})

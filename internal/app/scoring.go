@@ -12,11 +12,8 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app/scorerspec"
-	"github.com/prompttune/prompttune/internal/meter"
-	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/scorer"
-	"github.com/prompttune/prompttune/tuner"
 )
 
 // Scoring says how free text is rated. A run stores it.
@@ -31,6 +28,8 @@ type Scoring struct {
 	Timeout       time.Duration `json:"timeout,omitempty"`
 	// Dir is where a command was first started.
 	Dir string `json:"dir,omitempty"`
+	// JudgeTest is set once a run has tested its judge.
+	JudgeTest *JudgeTest `json:"judge_test,omitempty"`
 }
 
 // DefaultScoring leaves the choice of a scorer to the data.
@@ -149,52 +148,4 @@ func (a App) noteOtherScorer(v catalog.Version, name string) {
 // excerpt returns the start of a text, on one line.
 func excerpt(text string, width int) string {
 	return runewidth.Truncate(strings.Join(strings.Fields(text), " "), width, "…")
-}
-
-// A JudgeTest is the result of testing a judge before tuning on it.
-type JudgeTest struct {
-	Mode   scorer.Mode    `json:"mode"`
-	Passed bool           `json:"passed"`
-	Trials []scorer.Trial `json:"trials"`
-	// Usage is the test's own, which the tuner does not see.
-	Usage tuner.Usage `json:"usage"`
-}
-
-// testJudge tests the judge on a few rows. It returns nil if there is no judge, or no row has a reference.
-func (a App) testJudge(ctx context.Context, s namedScorer, rows []dataset.Row) (_ *JudgeTest, err error) {
-	const enough = 4
-	if s.judge == nil {
-		return nil, nil
-	}
-	var cases []scorer.Case
-	for _, row := range rows {
-		if reference := row.Want[dataset.Answer]; strings.TrimSpace(reference) != "" && len(cases) < enough {
-			cases = append(cases, scorer.Case{Input: words.Labelled(row.Input), Reference: reference})
-		}
-	}
-	if len(cases) == 0 {
-		a.warnf("the judge cannot be tested without reference answers, so read some of the answers that it rates highly")
-		return nil, nil
-	}
-	a.notef("Testing the judge %s on %d rows with a reference.", s.judgeInfo.Name, len(cases))
-	var test JudgeTest
-	if test.Trials, err = scorer.Pretest(meter.With(ctx, test.count), s.judge, cases); err != nil {
-		return nil, fmt.Errorf("testing the judge: %w", err)
-	}
-	test.Mode, test.Passed = s.judge.Mode(), !slices.ContainsFunc(test.Trials, func(t scorer.Trial) bool { return !t.Passed() })
-	a.send(test)
-	return &test, nil
-}
-
-// count is a meter.Func.
-func (t *JudgeTest) count(ctx context.Context, _ string, model llm.Model, req llm.Request) (llm.Reply, error) {
-	reply, err := model.Generate(ctx, req)
-	if reply.Cached {
-		t.Usage.Cached++
-	} else {
-		t.Usage.Calls++
-	}
-	t.Usage.Tokens += reply.PromptTokens + reply.ReplyTokens
-	t.Usage.ModelSeconds += reply.Duration.Seconds()
-	return reply, err
 }

@@ -53,10 +53,6 @@ type Server struct {
 // DefaultServer is a local Ollama, with one request waiting while it answers another.
 var DefaultServer = Server{Endpoint: Endpoint{API: APIOllama}, Concurrency: 2, Timeout: llm.DefaultTimeout, RetryTime: llm.DefaultRetryTime}
 
-// ServerDefaults are what a run does not store about a server. HostSource and
-// KeySource say where a user sets them, for messages.
-type ServerDefaults struct{ Host, HostSource, Key, KeySource string }
-
 // Check reports a setting that cannot be used.
 func (s Server) Check() error {
 	switch {
@@ -137,8 +133,6 @@ func (s Server) advise(err error, model string, defaults ServerDefaults) error {
 		return invalidf("%w: name one that it has, or start the server with this one", err)
 	case errors.Is(err, llm.ErrNoModel):
 		return invalidf("%w: get it with \"ollama pull %s\"", err, model)
-	case errors.Is(err, llm.ErrWrongKind):
-		return invalidf("%w", err)
 	case errors.Is(err, llm.ErrWrongKind):
 		return invalidf("%w", err)
 	case errors.Is(err, llm.ErrDenied):

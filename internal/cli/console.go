@@ -71,7 +71,10 @@ func (c *console) serverDefaults(api, role string) app.ServerDefaults {
 	if role != "" {
 		key = "PROMPTTUNE_" + strings.ToUpper(role) + "_API_KEY"
 	}
-	return app.ServerDefaults{Host: c.getenv(host), HostSource: host, Key: cmp.Or(c.getenv(key), c.getenv(apiKey)), KeySource: key + " or " + apiKey}
+	return app.ServerDefaults{
+		Host: c.getenv(host), HostSource: host, Key: c.getenv(key), KeySource: key,
+		VendorKey: c.getenv(apiKey), VendorKeySource: apiKey, ID: c.getenv("PROMPTTUNE_EMBED_SERVER_ID"),
+	}
 }
 
 // writeJSON writes a command's one JSON object.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/evidence/features"
 	"github.com/prompttune/prompttune/llm"
@@ -34,41 +35,46 @@ func keyOf(source string, request any) (key, error) {
 	return sha256.Sum256(data), err
 }
 
-// Cached returns a model that answers from the cache where it can, and stores
-// each new reply before it returns it. Faults are never cached, nor is a reply that is [llm.Failed].
-func (l *Log) Cached(model llm.Model, digest string) llm.Model {
-	return cachedModel{log: l, model: model, digest: digest}
+// Cached returns a model that answers from the cache where it can, and stores each new reply before it
+// returns it. Faults are never cached, nor is a reply that is [llm.Failed] or may be another model's.
+// The key is [llm.Info.CacheKey].
+func (l *Log) Cached(model llm.Model, cacheKey string) llm.Model {
+	return cachedModel{log: l, model: model, cacheKey: cacheKey}
 }
 
-// Cached is as [Log.Cached], and also keeps each reply in the run's journal,
-// where neither the cache's limit nor [Log.ClearCache] takes it from a resume.
-func (s *Session) Cached(model llm.Model, digest string) llm.Model {
-	return cachedModel{log: s.log, session: s, model: model, digest: digest}
+// Cached is as [Log.Cached], and also keeps each reply in the run's journal, where neither the
+// cache's limit, nor [Log.ClearCache], nor a new address of the server takes it from a resume.
+func (s *Session) Cached(model llm.Model, cacheKey string) llm.Model {
+	return cachedModel{log: s.log, session: s, model: model, cacheKey: cacheKey}
 }
 
 type cachedModel struct {
-	log     *Log
-	session *Session // nil outside a run
-	model   llm.Model
-	digest  string
+	log      *Log
+	session  *Session // nil outside a run
+	model    llm.Model
+	cacheKey string
 }
 
 func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	k, err := keyOf(c.digest, req)
+	inCache, err := keyOf(c.cacheKey, req)
+	inRun := inCache
+	if model, _, located := strings.Cut(c.cacheKey, " at "); err == nil && located && c.session != nil {
+		inRun, err = keyOf(model, req)
+	}
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	stored, recalled := c.session.recall(k)
+	stored, recalled := c.session.recall(inRun)
 	found := recalled
 	if !recalled {
-		if stored, found, err = c.log.lookUp(k); err != nil {
+		if stored, found, err = c.log.lookUp(inCache); err != nil {
 			return llm.Reply{}, err
 		}
 	}
 	// A reply without its log probabilities is a fault, though an earlier release may have stored it.
 	if reply, err := cachedReply(stored); found && (err != nil || !features.Missing(req, reply)) {
 		if err == nil && !recalled {
-			err = c.log.store(ctx, entry{key: k, value: stored, session: c.session})
+			err = c.log.store(ctx, entry{key: inRun, value: stored, session: c.session})
 		}
 		return reply, err
 	}
@@ -80,7 +86,9 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 	if err != nil {
 		return reply, err
 	}
-	return reply, c.log.store(ctx, entry{key: k, value: string(data), session: c.session, cache: reply.Finish != llm.Failed})
+	return reply, c.log.store(ctx,
+		entry{key: inRun, value: string(data), session: c.session},
+		entry{key: inCache, value: string(data), cache: reply.Finish != llm.Failed && reply.AnsweredBy == ""})
 }
 
 func (l *Log) lookUp(k key) (stored string, found bool, err error) {

@@ -14,27 +14,28 @@ import (
 type storedVector struct {
 	// Vector holds little-endian float32s.
 	Vector    []byte        `json:"vector"`
+	Problem   string        `json:"problem,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`
 	Duration  time.Duration `json:"duration,omitempty"`
 }
 
 const vectorPattern = `{"vector":*`
 
-// CachedEmbedder is as [Log.Cached], for the vectors of texts.
-func (l *Log) CachedEmbedder(embedder llm.Embedder, digest string) llm.Embedder {
-	return cachedEmbedder{log: l, embedder: embedder, digest: digest}
+// CachedEmbedder is as [Log.Cached], for the vectors of texts. The key is [llm.Info.CacheKey].
+func (l *Log) CachedEmbedder(embedder llm.Embedder, cacheKey string) llm.Embedder {
+	return cachedEmbedder{log: l, embedder: embedder, cacheKey: cacheKey}
 }
 
 // CachedEmbedder is as [Session.Cached], for the vectors of texts.
-func (s *Session) CachedEmbedder(embedder llm.Embedder, digest string) llm.Embedder {
-	return cachedEmbedder{log: s.log, session: s, embedder: embedder, digest: digest}
+func (s *Session) CachedEmbedder(embedder llm.Embedder, cacheKey string) llm.Embedder {
+	return cachedEmbedder{log: s.log, session: s, embedder: embedder, cacheKey: cacheKey}
 }
 
 type cachedEmbedder struct {
 	log      *Log
 	session  *Session // nil outside a run
 	embedder llm.Embedder
-	digest   string
+	cacheKey string
 }
 
 // Embed asks for the texts that are not stored in one call, and stores them in one transaction.
@@ -43,7 +44,7 @@ func (c cachedEmbedder) Embed(ctx context.Context, texts []string) ([]llm.Embedd
 	var entries, missing []entry
 	var missingTexts []string
 	for i, text := range texts {
-		k, err := keyOf("vector "+c.digest, text)
+		k, err := keyOf("vector "+c.cacheKey, text)
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +61,7 @@ func (c cachedEmbedder) Embed(ctx context.Context, texts []string) ([]llm.Embedd
 		} else if found {
 			entries = append(entries, entry{key: k, value: values[k], session: c.session})
 		} else {
-			missing, missingTexts = append(missing, entry{key: k, session: c.session, cache: true}), append(missingTexts, text)
+			missing, missingTexts = append(missing, entry{key: k, session: c.session}), append(missingTexts, text)
 		}
 	}
 	fresh, err := c.fetch(ctx, missingTexts)
@@ -68,7 +69,10 @@ func (c cachedEmbedder) Embed(ctx context.Context, texts []string) ([]llm.Embedd
 		return nil, err
 	}
 	for i, e := range missing {
-		e.value, values[e.key] = fresh[i], fresh[i]
+		if e.value, err = encodeVector(fresh[i]); err != nil {
+			return nil, err
+		}
+		values[e.key], e.cache = e.value, fresh[i].Problem == ""
 		entries = append(entries, e)
 	}
 	embeddings := make([]llm.Embedding, len(texts))
@@ -80,24 +84,15 @@ func (c cachedEmbedder) Embed(ctx context.Context, texts []string) ([]llm.Embedd
 	return embeddings, c.log.store(ctx, entries...)
 }
 
-// fetch returns each text's embedding as it is stored.
-func (c cachedEmbedder) fetch(ctx context.Context, texts []string) ([]string, error) {
+func (c cachedEmbedder) fetch(ctx context.Context, texts []string) ([]llm.Embedding, error) {
 	if len(texts) == 0 {
 		return nil, nil
 	}
 	embeddings, err := c.embedder.Embed(ctx, texts)
-	if err != nil {
-		return nil, err
-	} else if len(embeddings) != len(texts) {
-		return nil, fmt.Errorf("the embedding model gave %d vectors for %d texts", len(embeddings), len(texts))
+	if err == nil && len(embeddings) != len(texts) {
+		err = fmt.Errorf("the embedding model gave %d vectors for %d texts", len(embeddings), len(texts))
 	}
-	values := make([]string, len(texts))
-	for i, e := range embeddings {
-		if values[i], err = encodeVector(e); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
+	return embeddings, err
 }
 
 func encodeVector(e llm.Embedding) (string, error) {
@@ -105,7 +100,7 @@ func encodeVector(e llm.Embedding) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, err := json.Marshal(storedVector{packed, e.Truncated, e.Duration})
+	data, err := json.Marshal(storedVector{packed, e.Problem, e.Truncated, e.Duration})
 	return string(data), err
 }
 
@@ -114,7 +109,7 @@ func decodeVector(value string) (llm.Embedding, error) {
 	if err := json.Unmarshal([]byte(value), &stored); err != nil {
 		return llm.Embedding{}, err
 	}
-	e := llm.Embedding{Vector: make([]float32, len(stored.Vector)/4), Truncated: stored.Truncated, Duration: stored.Duration}
+	e := llm.Embedding{Vector: make([]float32, len(stored.Vector)/4), Problem: stored.Problem, Truncated: stored.Truncated, Duration: stored.Duration}
 	_, err := binary.Decode(stored.Vector, binary.LittleEndian, e.Vector)
 	return e, err
 }

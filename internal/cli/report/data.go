@@ -173,19 +173,21 @@ func (p *Printer) Labelled(r app.LabelResult) {
 
 func (p *Printer) judgeTest(test app.JudgeTest) {
 	table := [][]string{{"the reference beats", "on rows", "by", ""}}
-	var failed []string
+	var weak []string
 	for _, trial := range test.Trials {
 		verdict := "ok"
 		if !trial.Passed() {
-			verdict, failed = "FAILED", append(failed, trial.Rival)
+			verdict, weak = map[bool]string{true: "weak", false: "FAILED"}[test.Passed], append(weak, trial.Rival)
 		}
 		table = append(table, []string{trial.Rival, fmt.Sprintf("%d of %d", trial.Wins, trial.Rows), fmt.Sprintf("%+.2f", trial.Margin), verdict})
 	}
 	fmt.Fprint(p.w, p.style.Table(indent, table))
-	if test.Passed {
+	switch {
+	case !test.Passed:
+		p.Line("The judge failed its test, in %s mode.", test.Mode)
+	case weak != nil:
+		p.Line("warning: the judge passed its test, but does not always prefer the reference to %s. A larger --judge-model may judge better.", strings.Join(weak, " or "))
+	default:
 		p.Line("The judge passed its test, in %s mode.", test.Mode)
-	} else {
-		p.Line("warning: the judge failed its test: it does not prefer the reference to %s, so a higher score may not mean better answers. "+
-			"Use a larger --judge-model, sharper --criteria, or --scorer token-f1.", strings.Join(failed, " or "))
 	}
 }
