@@ -103,10 +103,12 @@ func (s labelShape) parse(text string, cut bool) (label, problem string) {
 			found, atAnEnd = append(found, name), atAnEnd || i == 0 || i == len(all)-1 || strings.HasPrefix(sentence, "[") || heading.MatchString(strings.TrimLeft(sentence, "*# "))
 		}
 	}
-	if !atAnEnd {
-		return onlyLabel(nil)
+	if atAnEnd {
+		return onlyLabel(found)
+	} else if folded := fold(text); slices.ContainsFunc(s.names, func(name string) bool { return strings.Contains(folded, fold(name)) }) {
+		return "", "the reply is not just one label, and may not mean the one in it"
 	}
-	return onlyLabel(found)
+	return onlyLabel(nil)
 }
 
 // goesOn reports whether a label is the start of another.

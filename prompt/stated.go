@@ -24,7 +24,7 @@ var (
 	bullet  = regexp.MustCompile(`^(?:[-•#>]+\s+)(\D)`)
 	tag     = regexp.MustCompile("</?[a-zA-Z_]+>|```[a-z]*\n|```")
 	// sentenceEnd leaves a question with its mark, and a number with its point.
-	sentenceEnd = regexp.MustCompile(`\n|[.!;]\s+|[。！；]|\s+(?i:because|since)\s`)
+	sentenceEnd = regexp.MustCompile(`\n|[.!;]\s+|[。！；]|\s+(?i:because|since)\s|,\s+(?i:for|as)\s`)
 )
 
 // undressed takes off the marks that dress an answer. A point before a number stays.
