@@ -153,10 +153,11 @@ func TestUnknownModel(t *testing.T) {
 		if _, err := r.model.Info(r.Context()); !errors.Is(err, llm.ErrNoModel) || !strings.Contains(err.Error(), "it has test:latest") {
 			r.Errorf("Info: %v", err)
 		}
+		before := len(r.Calls())
 		if _, err := r.model.Generate(r.Context(), question("q")); !errors.Is(err, llm.ErrNoModel) {
 			r.Errorf("Generate: %v", err)
 		}
-		r.wantCalls(2) // one to see whether the list is incomplete
+		r.wantCalls(before + 1)
 	})
 }
 

@@ -75,7 +75,7 @@ func (s labelShape) read(_ *input, replies []llm.Reply) reading {
 }
 
 // parse reads a label from a reply, trying the surest forms first: the whole reply,
-// a JSON object's values, and a first or last sentence that gives a label and says nothing else.
+// a JSON object's values, [YES] or [NO], and a first or last sentence that gives a label and says nothing else.
 // The first form that names any label decides, and must name only one.
 func (s labelShape) parse(text string, cut bool) (label, problem string) {
 	var quoted string
@@ -90,13 +90,21 @@ func (s labelShape) parse(text string, cut bool) (label, problem string) {
 	if found, isJSON := s.inObjects(text); isJSON {
 		return onlyLabel(found)
 	}
+	var found []string
+	for _, match := range markedYesNo.FindAllStringSubmatch(text, -1) {
+		if name, ok := s.labelNamed(match[1]); ok {
+			found = append(found, name)
+		}
+	}
+	if found != nil {
+		return onlyLabel(found)
+	}
 	all := sentences(text)
 	if cut && len(all) > 0 { // the last sentence stops short, and so may the reply's way to another label
 		if all = all[:len(all)-1]; len(all) == 0 || !strings.Contains(all[0], "[") {
 			return "", problemCut
 		}
 	}
-	var found []string
 	atAnEnd := false
 	for i, sentence := range all {
 		if name, ok := s.given(sentence, i == 0); ok {
@@ -163,7 +171,10 @@ func (s labelShape) given(sentence string, first bool) (string, bool) {
 // bracketedClause matches a last clause that ends in brackets, as a prompt may ask for: "It wants money, so [YES]".
 var bracketedClause = regexp.MustCompile(`[,:，：][^,:，：]*\][*.]*$`)
 
-var leadingYesNo = regexp.MustCompile(`^(?i)[*\[]*(yes|no)[*\]]*[,:]`)
+var (
+	markedYesNo  = regexp.MustCompile(`(?i)\[(yes|no)\]`)
+	leadingYesNo = regexp.MustCompile(`^(?i)\**(yes|no)\**[,:]`)
+)
 
 // rating matches a mark with the end of its scale, as in "2/10" and "2 out of 10".
 var rating = regexp.MustCompile(`(?i)\b(\d+) ?(?:/|out of) ?(\d+)\b`)

@@ -93,8 +93,8 @@ def read_label(how: Json, text: str) -> str:
     names = {name.lower(): name for name in how["labels"]}
     if "positive" in how:
         names = {"yes" if name == how["positive"] else "no": name for name in how["labels"]} | names
-    whole = json.loads(text) if re.fullmatch(r'".*"', text) else text.strip(" *_`.!")
-    for parts in [whole], re.findall(r"\[([^][]+)\]", text):
+    whole = json.loads(text) if re.fullmatch(r'".*"', text) else text.strip(" *_`[]").rstrip(" *_`].!")
+    for parts in [whole], re.findall(r"(?i)\[(yes|no)\]", text):
         found: set[str] = {names[part.lower()] for part in parts if part.lower() in names}
         if len(found) == 1:
             return found.pop()

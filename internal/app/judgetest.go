@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/meter"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
@@ -23,6 +24,9 @@ type JudgeTest struct {
 	// Usage is the test's own, which the tuner does not see.
 	Usage tuner.Usage `json:"usage"`
 }
+
+// ErrJudgeFailed reports a judge that failed its test. It is an [ErrInvalid].
+var ErrJudgeFailed = fmt.Errorf("%w: the judge failed its test", ErrInvalid)
 
 // testJudge tests the judge of a search, and stores the result with the run. Beside
 // the error for a judge that fails, there is a result.
@@ -67,7 +71,7 @@ func (a App) checkJudge(ctx context.Context, s namedScorer, rows []dataset.Row) 
 	for _, trial := range slices.DeleteFunc(slices.Clone(test.Trials), scorer.Trial.Passed) {
 		lost = append(lost, fmt.Sprintf("above %s on %d of %d rows", trial.Rival, trial.Wins, trial.Rows))
 	}
-	return &test, invalidf("the judge %s failed its test, so its scores cannot be trusted: it rated the reference answer %s. "+
+	return &test, errkind.Errorf(ErrJudgeFailed, "the judge %s failed its test, so its scores cannot be trusted: it rated the reference answer %s. "+
 		"Use a larger --judge-model or clearer --criteria, or leave out both to compare answers with the references word by word",
 		s.judgeInfo.Name, strings.Join(lost, ", and "))
 }

@@ -45,7 +45,7 @@ func newTuneResult(t runlog.Tuning, s TuneSettings, result tuner.Result) *TuneRe
 	out := &TuneResult{
 		Run: t.ID, Name: t.Name, Model: t.Model, Task: t.Task, State: t.State, Version: t.Best().Version,
 		Standing: t.Standing, Result: result, Steps: t.Steps, Cost: CostPerRow(result.Best.Outcomes), Labels: t.LabelsOf(result.Best.Outcomes),
-		TestScoredBefore: s.Plan.TestedBefore, Question: t.Question, Error: t.Error, Tuning: t, Settings: s,
+		TestScoredBefore: s.Plan.TestedBefore, Question: t.Question, Error: t.Error, JudgeTest: s.Scoring.JudgeTest, Tuning: t, Settings: s,
 	}
 	out.Metric, out.PlainVersion = t.Metric, describe.BestPlain(t).Version
 	if result.Verdict == tuner.Better && t.Result != nil && t.Standing.TagStays == "" && !s.Plan.Contends {

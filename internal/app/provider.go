@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -28,6 +29,19 @@ func (m Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 		return llm.Reply{}, errors.New("no chat model is connected")
 	}
 	return m.Chat.Generate(ctx, req)
+}
+
+// cacheKeyFor returns a text that changes with either of the models that answer every row of p.
+func (m Model) cacheKeyFor(ctx context.Context, p prompt.Prompt) (string, error) {
+	name := embedModelOf(p)
+	if name == "" {
+		return m.Info.CacheKey(), nil
+	}
+	_, info, err := m.Embedder(ctx, name)
+	if err != nil {
+		return "", fmt.Errorf("this prompt needs the embedding model %s: %w", name, err)
+	}
+	return m.Info.CacheKey() + info.CacheKey(), nil
 }
 
 // AsksModel reports whether any stage of a prompt asks the model that it is stored for.

@@ -119,6 +119,10 @@ func (a App) repeatResult(t runlog.Tuning, s TuneSettings) *TuneResult {
 
 // checkSameModels refuses to mix the replies of two models in one run.
 func checkSameModels(t runlog.Tuning, before, current map[string]llm.Info) error {
+	if was, now := before[RoleEmbed], current[RoleEmbed]; was.ServerID != "" && now.ServerID != "" && now.ServerID != was.ServerID {
+		return invalidf("run %s began with the embedding model %s of another server, and nothing shows that this one is the same: "+
+			"use that server, or if the same model has only moved, set PROMPTTUNE_EMBED_SERVER_ID=%s", t.ID, was.Name, was.ServerID)
+	}
 	titles := map[string]string{RoleEmbed: "embedding model", RoleEscalate: "larger model"}
 	for _, role := range []string{RoleModel, RoleMutator, RoleJudge, RoleEmbed, RoleEscalate} {
 		if was, now := cmp.Or(before[role], before[RoleModel]), cmp.Or(current[role], current[RoleModel]); now.Digest != was.Digest {

@@ -119,9 +119,13 @@ func (a App) Label(ctx context.Context, req LabelRequest) (result LabelResult, e
 	if err != nil {
 		return result, err
 	}
+	cacheKey, err := model.cacheKeyFor(ctx, req.Version.Prompt)
+	if err != nil {
+		return result, err
+	}
 	r.useCache(ctx) // for repeated texts, and rows that were answered out of order before an interruption
 	summary, err := file.Label(ctx, req.Out, bulk.Settings{
-		Model: model, Digest: model.Info.Digest, Concurrency: req.Server.Concurrency, Keep: keep,
+		Model: model, Digest: cacheKey, Concurrency: req.Server.Concurrency, Keep: keep,
 		Commit: func(write func() error) error { return a.WriteOut(ctx, out, write) }, // the file may be edited while rows are answered
 		OnProgress: func(s bulk.Summary) {
 			a.send(tuner.Progress{Stage: "rows", Done: s.Rows, Total: file.Rows, Usage: tuner.Usage{Calls: s.Rows - s.Resumed}})

@@ -61,6 +61,11 @@ func (a App) score(ctx context.Context, versions []catalog.Version, set *dataset
 	if err := req.Gates.checkMetrics(e.task, e.rows); err != nil {
 		return nil, err
 	}
+	if len(req.Gates.Min)+len(req.Gates.Metrics) > 0 || req.Against != "" { // something will be decided by the judge
+		if _, err := a.checkJudge(ctx, named, e.rows); err != nil {
+			return nil, err
+		}
+	}
 	for i, lineup := range lineups {
 		trials := make([]Trial, len(versions))
 		for j, v := range versions {

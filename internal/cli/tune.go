@@ -187,6 +187,9 @@ func reportTune(ctx context.Context, c *console, r *app.TuneResult, cause error)
 	if r == nil {
 		return cause
 	}
+	if errors.Is(cause, app.ErrJudgeFailed) { // a resume would have the same judge
+		return errors.Join(cause, c.report(r, func(*report.Printer) {}))
+	}
 	if cause != nil {
 		c.remarks.Unfinished(r.Tuning)
 		resume := c.commandLine("resume", r.Run)

@@ -70,6 +70,9 @@ func describe(ctx context.Context, client *transport.Client, name string, known 
 		return entry.Name == name || want.IsValid() && want.EqualFold(model.ParseName(entry.Name))
 	})
 	if err != nil || i < 0 && !inCloud(name) {
+		if len(listed) > 0 && !slices.ContainsFunc(listed, func(entry api.ListModelResponse) bool { return entry.Digest == "" }) {
+			return description{}, client.NoModel(name, names(listed)) // a list with digests is Ollama's own, and complete
+		}
 		err = transport.Unlisted(ctx, cmp.Or(err, client.NoModel(name, names(listed))), try)
 		return description{Info: client.Locate(llm.Info{Name: name})}, err
 	}

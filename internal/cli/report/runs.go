@@ -80,6 +80,9 @@ func (p *Printer) Run(run app.StoredRun, mostRows int) {
 	if scorer := run.TuneSettings.Plan.Scorer; scorer != "" {
 		p.say(indent, plain, "Scored by %s.", scorer)
 	}
+	if test := run.TuneSettings.Scoring.JudgeTest; test != nil {
+		p.judgeTest(*test)
+	}
 	if len(t.Steps) == 0 {
 		p.say(indent, plain, "It has not yet scored its starting prompt.")
 		return
