@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -79,6 +80,8 @@ type Entry struct {
 	Best *Summary `json:"best"`
 	// Tags maps each tag to a version's number.
 	Tags map[string]int `json:"tags"`
+	// Superseded lists those of the tags that have since moved on another model. They hold only for callers that name this one.
+	Superseded []string `json:"superseded_tags,omitempty"`
 	// Match is the newest version that a search found, and nil without a search.
 	Match *Summary `json:"match,omitempty"`
 }
@@ -97,8 +100,8 @@ func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
 				entries, start = append(entries, newEntry(versions[start:end])), end
 			}
 		}
-		if strings.TrimSpace(search) == "" {
-			return nil
+		if err := markSuperseded(ctx, tx, entries); err != nil || strings.TrimSpace(search) == "" {
+			return err
 		}
 		found, err := searchVersions(ctx, tx, search)
 		matches := map[ID]*Summary{}
@@ -117,6 +120,23 @@ func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
 }
 
 // newEntry sums up one line's versions, which come oldest first.
+// markSuperseded takes entries in order of name.
+func markSuperseded(ctx context.Context, tx *sql.Tx, entries []Entry) error {
+	for i, e := range entries {
+		if (i == 0 || entries[i-1].Name != e.Name) && (i+1 == len(entries) || entries[i+1].Name != e.Name) {
+			continue
+		}
+		for _, tag := range slices.Sorted(maps.Keys(e.Tags)) {
+			if followed, err := followTag(ctx, tx, e.Name, tag); err != nil {
+				return err
+			} else if followed.model != e.Model {
+				entries[i].Superseded = append(entries[i].Superseded, tag)
+			}
+		}
+	}
+	return nil
+}
+
 func newEntry(versions []Summary) Entry {
 	e := Entry{Name: versions[0].Name, Model: versions[0].Model, Versions: len(versions), Newest: versions[0], Tags: map[string]int{}, Best: best(versions)}
 	for _, v := range versions {

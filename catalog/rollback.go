@@ -15,27 +15,50 @@ import (
 // it there, and callers that name no model return to the model before. Rollback
 // fails with [ErrNotFound] if there is no version to go back to.
 func (c *Catalog) Rollback(ctx context.Context, name, model, tag string) (move TagMove, err error) {
-	if err := refs.CheckTag(tag); err != nil {
-		return TagMove{}, err
-	}
 	err = c.db.Write(ctx, func(tx *sql.Tx) error {
-		standing, err := standingMoves(ctx, tx, name, tag)
-		if err != nil {
-			return err
+		l, planned, _, err := planRollback(ctx, tx, name, model, tag)
+		if err == nil {
+			move, err = l.recordMove(ctx, tx, planned)
 		}
-		if model == "" && len(standing) > 0 {
-			model = standing[len(standing)-1].Model
-		}
-		l, err := findLine(ctx, tx, name, model)
-		if errors.Is(err, ErrAmbiguous) {
-			return unknownTag(ctx, tx, name, tag)
-		} else if err != nil {
-			return err
-		}
-		move, err = l.rollback(ctx, tx, tag, standing)
 		return err
 	})
 	return move, err
+}
+
+// RollbackTarget returns the version that callers who name no model would get after
+// [Catalog.Rollback] with no model. It changes nothing, and fails as that would.
+func (c *Catalog) RollbackTarget(ctx context.Context, name, tag string) (id ID, err error) {
+	err = c.db.Read(ctx, func(tx *sql.Tx) error {
+		_, move, standing, err := planRollback(ctx, tx, name, "", tag)
+		if err != nil {
+			return err
+		}
+		after := standing.undo(move)
+		if models := after.holders(); len(models) > 0 {
+			id = ID{name, models[0], after.places(models[0])[0]}
+		}
+		return nil
+	})
+	return id, err
+}
+
+// planRollback returns the move that a rollback would make, and the tag's moves that stand before it.
+func planRollback(ctx context.Context, tx *sql.Tx, name, model, tag string) (l line, move TagMove, standing moveStack, err error) {
+	if err = refs.CheckTag(tag); err == nil {
+		standing, err = standingMoves(ctx, tx, name, tag)
+	}
+	if err != nil {
+		return l, move, nil, err
+	}
+	if model == "" && len(standing) > 0 {
+		model = standing[len(standing)-1].Model
+	}
+	if l, err = findLine(ctx, tx, name, model); errors.Is(err, ErrAmbiguous) {
+		err = unknownTag(ctx, tx, name, tag)
+	} else if err == nil {
+		move, err = l.rollback(ctx, tx, tag, standing)
+	}
+	return l, move, standing, err
 }
 
 func (l line) rollback(ctx context.Context, tx *sql.Tx, tag string, standing moveStack) (TagMove, error) {
@@ -57,7 +80,7 @@ func (l line) rollback(ctx context.Context, tx *sql.Tx, tag string, standing mov
 			return TagMove{}, errorf(ErrNotFound, "cannot roll %s@%s back: %w", l.name, tag, err)
 		}
 	}
-	return l.recordMove(ctx, tx, move)
+	return move, nil
 }
 
 // A moveStack holds the moves of one tag that no rollback has undone, on all of a name's models, oldest first.

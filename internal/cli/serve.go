@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net"
 	"os"
@@ -44,6 +45,7 @@ type serveOptions struct {
 	service.Config
 	address, log string
 	hosts        []string
+	noToken      bool
 }
 
 func newServeCmd(c *console) *cobra.Command {
@@ -54,9 +56,12 @@ func newServeCmd(c *console) *cobra.Command {
 		Long: `Serve web pages and a JSON API for the catalog and its runs. In the pages you
 can also upload a file, label its rows and tune on it, unless it is --read-only.
 
-Only this machine can reach the server, unless PROMPTTUNE_TOKEN holds a secret.
-Then --addr may be any address, and every request but /healthz must carry the
-secret: as a bearer token, or as the password in a browser.`,
+Open the link that it prints. The token in it keeps this machine's other accounts
+from your rows and tags; programs here need none to get answers.
+
+For other machines, put a secret in PROMPTTUNE_TOKEN. Then --addr may be any address,
+and every request but /healthz must carry the secret: as a bearer token, or as the
+password in a browser.`,
 		Example: "  prompttune serve\n  PROMPTTUNE_TOKEN=$(cat token) prompttune serve --addr :8765 --read-only",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), c, o) },
@@ -65,6 +70,7 @@ secret: as a bearer token, or as the password in a browser.`,
 	cmd.Flags().StringVar(&o.address, "addr", "127.0.0.1:8765", "`host:port` to listen on; port 0 takes any that is free")
 	cmd.Flags().StringVar(&o.log, "log", "", "append the API's inputs and answers to this .jsonl `file`, which then holds your users' texts")
 	cmd.Flags().StringSliceVar(&o.hosts, "allow-host", nil, "further host `names` by which the server is reached")
+	cmd.Flags().BoolVar(&o.noToken, "no-token", false, "let every account on this machine in, with no token; only on loopback")
 	return cmd
 }
 
@@ -83,15 +89,25 @@ func runServe(ctx context.Context, c *console, o serveOptions) error {
 	}
 	listener, err := web.Listen(o.address, access)
 	if errors.Is(err, web.ErrExposed) {
-		return usagef("--addr %s: %w; put a secret in PROMPTTUNE_TOKEN, or listen on 127.0.0.1", o.address, err)
+		return usagef("--addr %s: %w; put a secret in PROMPTTUNE_TOKEN%s, or listen on 127.0.0.1", o.address, err,
+			map[bool]string{true: " and leave out --no-token"}[o.noToken])
 	} else if err != nil {
 		return usagef("%w: choose another address with --addr", err)
 	}
 	defer listener.Close()
+	if !o.ReadOnly {
+		if err := svc.Workbench.Sweep(ctx); err != nil {
+			c.warnf("cannot remove the parts of unfinished uploads: %v", err)
+		}
+	}
 	url := web.URL(listener)
-	c.remarkf("Serving %s at %s (Ctrl-C stops it)", svc.App.Catalog, url)
+	where := map[string]string{"url": url, "link": url}
+	if access.Local { // a secret of the user's own is not for a log
+		where["link"], where["token"] = url+"/?token="+access.Token, access.Token
+	}
+	c.remarkf("Serving %s (Ctrl-C stops it) at %s", svc.App.Catalog, where["link"])
 	if c.json {
-		if err := c.writeJSON(map[string]string{"url": url}); err != nil {
+		if err := c.writeJSON(where); err != nil {
 			return err
 		}
 	}
@@ -113,17 +129,22 @@ func openAnswerLog(c *console, path string) (*service.AnswerLog, error) {
 
 func accessFor(c *console, o serveOptions) (web.Access, error) {
 	access := web.Access{Token: strings.TrimSpace(c.getenv("PROMPTTUNE_TOKEN")), Hosts: o.hosts}
+	if o.noToken {
+		access.Token = ""
+	} else if access.Token == "" {
+		access.Token, access.Local = rand.Text(), true
+	}
 	host, _, err := net.SplitHostPort(o.address)
 	if err != nil {
 		return access, usagef("--addr must be a host and a port, such as 127.0.0.1:8765, not %q", o.address)
 	}
-	if access.Token == "" && len(o.hosts) > 0 {
+	if !access.Shared() && len(o.hosts) > 0 {
 		return access, usagef("--allow-host is for a server that others reach: put a secret in PROMPTTUNE_TOKEN")
 	}
 	if host != "" {
 		access.Hosts = append(access.Hosts, host)
 	}
-	if own, err := os.Hostname(); err == nil && access.Token != "" {
+	if own, err := os.Hostname(); err == nil && access.Shared() {
 		access.Hosts = append(access.Hosts, own)
 	}
 	return access, nil

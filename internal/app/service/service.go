@@ -136,9 +136,14 @@ func (s *Service) Untag(ctx context.Context, name, model, tag string) error {
 	return s.write(ctx, func(c *catalog.Catalog) error { _, err := c.Untag(ctx, name, model, tag); return err })
 }
 
-// Rollback is [catalog.Catalog.Rollback].
-func (s *Service) Rollback(ctx context.Context, name, model, tag string) error {
-	return s.write(ctx, func(c *catalog.Catalog) error { _, err := c.Rollback(ctx, name, model, tag); return err })
+// Rollback undoes a tag's last move, on whichever model that was.
+func (s *Service) Rollback(ctx context.Context, name, tag string) error {
+	return s.write(ctx, func(c *catalog.Catalog) error { _, err := c.Rollback(ctx, name, "", tag); return err })
+}
+
+// RollbackTarget is [catalog.Catalog.RollbackTarget].
+func (s *Service) RollbackTarget(ctx context.Context, name, tag string) (catalog.ID, error) {
+	return use(ctx, &s.catalog, func(c *catalog.Catalog) (catalog.ID, error) { return c.RollbackTarget(ctx, name, tag) })
 }
 
 func (s *Service) write(ctx context.Context, change func(*catalog.Catalog) error) error {

@@ -3,6 +3,7 @@ package workbench
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -123,6 +124,8 @@ func spell(f *labelling.File, typed []string, answers labelling.Answers) ([]stri
 		switch {
 		case err != nil:
 			return nil, err
+		case !f.Several && strings.ContainsAny(label, ",;|，；、") && !slices.Contains(f.Labels, label):
+			return nil, invalidf("%.60q looks like several labels, and a row takes one: choose one, name it without a comma, semicolon or bar, or allow several labels for a row", label)
 		case len(label) > mostBytes && !slices.Contains(f.Labels, label):
 			return nil, invalidf("the label %.40q… is too long: a new one may have %d bytes", label, mostBytes)
 		case !slices.Contains(labels, label):

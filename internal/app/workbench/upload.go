@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/filelock"
 	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/text/value"
 )
@@ -78,6 +79,11 @@ func (w *Workbench) add(ctx context.Context, u Upload, content io.Reader) (_ Upl
 			os.RemoveAll(w.folder(u))
 		}
 	}()
+	unlock, err := filelock.Lock(filepath.Join(w.folder(u), arrivingLock))
+	if err != nil {
+		return u, err
+	}
+	defer unlock() //nolint:errcheck // a lock file that stays behind holds no lock
 	file, err := os.OpenFile(w.original(u), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return u, err
@@ -138,11 +144,11 @@ func (w *Workbench) Delete(ctx context.Context, u Upload) error {
 	if slices.ContainsFunc(w.queue.jobs(), func(j Job) bool { return j.Upload == u.ID }) {
 		return errkind.Errorf(ErrConflict, "%s is in use by a job that is queued or running: stop that first", u.Name)
 	}
-	if err := w.exec(ctx, `DELETE FROM uploads WHERE id = ?`, u.ID); err != nil {
+	w.closeDesks(u)
+	if err := os.RemoveAll(w.folder(u)); err != nil { // first, since on a full disk the index needs the room
 		return err
 	}
-	w.closeDesks(u)
-	return os.RemoveAll(w.folder(u))
+	return w.exec(ctx, `DELETE FROM uploads WHERE id = ?`, u.ID)
 }
 
 // withOriginal calls use with the upload as it was sent.

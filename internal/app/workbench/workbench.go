@@ -13,6 +13,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -136,3 +137,5 @@ func load[T any](ctx context.Context, w *Workbench, query string, args ...any) (
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:10]) }
+
+var isID = regexp.MustCompile(`^[a-z2-7]{10}$`).MatchString

@@ -32,7 +32,9 @@ func (v View) List(entries []catalog.Entry) string {
 	for _, e := range entries {
 		var tags []string
 		for _, tag := range slices.Sorted(maps.Keys(e.Tags)) {
-			tags = append(tags, fmt.Sprintf("%s=@%d", tag, e.Tags[tag]))
+			if tags = append(tags, fmt.Sprintf("%s=@%d", tag, e.Tags[tag])); slices.Contains(e.Superseded, tag) {
+				tags[len(tags)-1] += " (only with --model)"
+			}
 		}
 		rows = append(rows, []string{e.Name, e.Model, number(e.Newest.Number), best(e), list(tags), when(e.Newest.CreatedAt)})
 		scores = append(scores, bestScore(e))

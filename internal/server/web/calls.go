@@ -40,7 +40,7 @@ func (s *server) callsFor(r *http.Request, v catalog.Version, ref string) ([]cal
 	}
 	data := map[string]any{
 		"URL":  scheme + "://" + r.Host + "/api/v1/prompts/" + url.PathEscape(ref) + "/run?model=" + url.QueryEscape(v.Model),
-		"Body": map[string]any{"input": input}, "Input": input, "Token": s.Token != "",
+		"Body": map[string]any{"input": input}, "Input": input, "Token": s.Shared(),
 		"Ref": ref, "Model": v.Model, "Catalog": filepath.Base(s.App.Catalog), "OpenAI": s.Server.API == app.APIOpenAI,
 		"Member": answerMember(v.Prompt),
 	}

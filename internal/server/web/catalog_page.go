@@ -19,7 +19,7 @@ type catalogView struct {
 }
 
 type nameRow struct {
-	// Newest is the name's latest version on any model, or the latest that a search found.
+	// Newest is the latest of those that the name alone means on each model, or the latest that a search found.
 	Newest  catalog.Summary
 	Entries map[string]*catalog.Entry // by model
 }
@@ -69,7 +69,8 @@ func groupByName(entries []catalog.Entry, searched bool) []nameRow {
 		if row.Entries[e.Model] = &entries[i]; searched {
 			newest = e.Match
 		}
-		if newest != nil && (row.Newest.Number == 0 || newest.CreatedAt.After(row.Newest.CreatedAt)) {
+		if newest != nil && (row.Newest.Number == 0 || row.Newest.Interim && !newest.Interim ||
+			newest.Interim == row.Newest.Interim && newest.CreatedAt.After(row.Newest.CreatedAt)) {
 			row.Newest = *newest
 		}
 	}

@@ -61,7 +61,7 @@ func (c *corrector) formFor(o *tuner.Outcome) *correction {
 	now, ok := c.Labels[form.Key]
 	if form.Corrected = ok && !slices.Equal(slices.Sorted(slices.Values(now)), slices.Sorted(slices.Values(was))); form.Corrected {
 		form.Now, answer = now, now
-	} else if o.Answer.Problem != "" {
+	} else if o.Answer.Problem != "" || o.Answer.Label == "" && o.Answer.Labels == nil {
 		answer = was
 	}
 	for _, label := range c.run.Labels {
@@ -78,6 +78,9 @@ func (s *server) correctLabel(w http.ResponseWriter, r *http.Request) error {
 	back := runURL(id)
 	if set := r.Form.Get("set"); set != "" {
 		back += "/rows/" + url.PathEscape(set) + "?page=" + url.QueryEscape(r.Form.Get("page"))
+		if search := r.Form.Get("search"); search != "" {
+			back += "&search=" + url.QueryEscape(search)
+		}
 	}
 	return seeOther(w, r, back+"#"+url.PathEscape(key))
 }

@@ -91,3 +91,47 @@ func TestCorrectingARowOfSeveralLabels(t *testing.T) {
 		t.Errorf("the download has %v", labels)
 	}
 }
+
+func TestAnyRowCanBeCorrectedAndSetBack(t *testing.T) {
+	s, _ := newWorkshop(t)
+	own := ticketFile(60)
+	file := s.upload("tickets.csv", own)
+	run := s.await(s.post(file+"/tune", tuneForm), hasVerdict)
+	wantText(t, s.get(run+"/rows/all"), "60 rows", "learn", "validation", "test")
+	wantText(t, s.get(run+"/rows/all?search=T13556"), "1 row,", mislabelled, "Correct it")
+	s.post(run+"/labels?set=all", "key="+mislabelledKey+"&label=login")
+	wantText(t, s.get(run), "1 label corrected")
+	s.post(run+"/labels?set=all", "key="+mislabelledKey+"&label=billing")
+	if strings.Contains(s.get(run), "corrected in this data") || s.get(file+"/file") != own {
+		t.Error("a correction that was set back still counts")
+	}
+}
+
+func TestAnUploadThatWasCutOffIsSweptAway(t *testing.T) {
+	s, _ := newWorkshop(t)
+	file := s.upload("tickets.csv", ticketFile(4))
+	part := filepath.Join(strings.TrimSuffix(s.svc.App.Catalog, ".db")+".uploads", "abcdefghij")
+	s.check(os.Mkdir(part, 0o700))
+	s.check(os.WriteFile(filepath.Join(part, "original"), []byte("id,te"), 0o600))
+	s.check(s.svc.Workbench.Sweep(t.Context()))
+	if _, err := os.Stat(part); err == nil {
+		t.Error("the part is still there")
+	}
+	wantText(t, s.get(file), "Rows 4")
+}
+
+func TestARunThatWaitsItsTurnIsOnlyQueued(t *testing.T) {
+	s, models := newWorkshop(t)
+	file := s.upload("tickets.csv", ticketFile(60))
+	hang(models, 5)
+	job := s.post(file+"/tune", tuneForm)
+	run := s.await(job, `Run <code>`)
+	s.post(job+"/stop", "")
+	s.await(s.post(file+"/tune", "name=other&model=small:1b&steps=2&prompt=Sort."), `Run <code>`)
+	s.post(run+"/resume", "")
+	for _, page := range []string{s.get(run), s.get("/runs")} {
+		if wantText(t, page, "queued"); strings.Contains(page, "interrupted") {
+			t.Error("the run also shows as interrupted")
+		}
+	}
+}

@@ -3,12 +3,27 @@ package web
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/hex"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 )
+
+// Access says who may use a server.
+type Access struct {
+	// Token, if set, must come with every request but those for /healthz and the pages' own files.
+	Token string
+	// Local marks a token that was made for a server on loopback. It keeps this machine's
+	// other accounts from the rows and the tags, and programs need none to get answers.
+	Local bool
+	// Hosts are the names, beside localhost, by which the server is reached.
+	Hosts []string
+}
+
+// Shared reports whether other machines may reach the server.
+func (a Access) Shared() bool { return a.Token != "" && !a.Local }
 
 // maxBody is the most bytes that a request's body may hold, unless it is an upload.
 const maxBody = 1 << 20
@@ -18,24 +33,23 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // guard passes on only the requests that the server's own users make.
-func (s *server) guard(next http.Handler) http.Handler {
+func (s *server) guard(mux *http.ServeMux) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
+		_, route := mux.Handler(r)
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
 		case !s.knowsHost(host):
 			fail(w, r, statusf(http.StatusForbidden, "this server does not answer to the name %q: if the name is yours, start it with --allow-host", host))
-		case !s.authorized(r) && r.URL.Path != healthPath:
-			w.Header().Add("WWW-Authenticate", `Basic realm="prompttune: any name, and the token as the password"`)
-			w.Header().Add("WWW-Authenticate", "Bearer")
-			fail(w, r, statusf(http.StatusUnauthorized, "the token is missing or wrong: send it as \"Authorization: Bearer TOKEN\", or as the password in a browser"))
+		case !s.admit(w, r) && !s.needsNoToken(route):
+			s.askForToken(w, r)
 		case origins.Check(r) != nil:
 			fail(w, r, statusf(http.StatusForbidden, "a page on another site may not send this request"))
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, s.bodyLimit(r))
-			next.ServeHTTP(w, s.withMode(r))
+			mux.ServeHTTP(w, s.withMode(r))
 		}
 	})
 }
@@ -44,21 +58,59 @@ func (s *server) guard(next http.Handler) http.Handler {
 // belong to a site that has pointed its name at this machine to read the pages.
 func (s *server) knowsHost(host string) bool {
 	host = strings.TrimSuffix(host, ".")
-	if addr, err := netip.ParseAddr(host); err == nil && (addr.IsLoopback() || s.Token != "") {
+	if addr, err := netip.ParseAddr(host); err == nil && (addr.IsLoopback() || s.Shared()) {
 		return true
 	}
 	is := func(name string) bool { return strings.EqualFold(name, host) }
 	return is("localhost") || slices.ContainsFunc(s.Hosts, is)
 }
 
-func (s *server) authorized(r *http.Request) bool {
+func (s *server) needsNoToken(route string) bool {
+	return route == "GET "+healthPath || route == "GET "+staticPath || s.Local && (route == "POST "+runPath || route == "POST "+batchPath)
+}
+
+// admit reports whether a request carries the token. One that has it in its address, as the link
+// that serve prints does, gets a cookie for the pages that follow, and the token leaves the address.
+func (s *server) admit(w http.ResponseWriter, r *http.Request) bool {
 	if s.Token == "" {
+		return true
+	}
+	// A browser sends a host's cookies to all its ports, so each server names its own.
+	name, pass := "prompttune-"+(&url.URL{Host: r.Host}).Port(), digest(s.Token)
+	if query := r.URL.Query(); query.Has("token") {
+		given := query.Get("token")
+		query.Del("token")
+		if r.URL.RawQuery = query.Encode(); same(given, s.Token) {
+			http.SetCookie(w, &http.Cookie{Name: name, Value: pass, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+			return true
+		}
+	}
+	if cookie, err := r.Cookie(name); err == nil && same(cookie.Value, pass) {
 		return true
 	}
 	_, given, _ := r.BasicAuth()
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		given = strings.TrimSpace(token)
 	}
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(s.Token))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	return same(given, s.Token)
+}
+
+func (s *server) askForToken(w http.ResponseWriter, r *http.Request) {
+	inBrowser := "open the link that prompttune serve printed when it started"
+	if !s.Local {
+		inBrowser = "give it as the password"
+		w.Header().Add("WWW-Authenticate", `Basic realm="prompttune: any name, and the token as the password"`)
+	}
+	w.Header().Add("WWW-Authenticate", "Bearer")
+	fail(w, r, statusf(http.StatusUnauthorized, "the token is missing or wrong: in a browser, %s; from a program, send \"Authorization: Bearer TOKEN\"", inBrowser))
+}
+
+func digest(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// same compares two secrets in a time that tells nothing of either.
+func same(a, b string) bool {
+	return subtle.ConstantTimeCompare([]byte(digest(a)), []byte(digest(b))) == 1
 }

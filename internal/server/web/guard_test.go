@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestTokenGuardsEveryRoute(t *testing.T) {
 	s := newSite(t, Access{Token: "secret"})
 	basic := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
 	for _, route := range routes {
-		if route.path == healthPath {
+		if route.path == healthPath || route.path == staticPath {
 			continue
 		}
 		for _, wrong := range []string{"", "Bearer", "Bearer secre", "secret", basic("secret:")} {
@@ -113,4 +114,25 @@ func TestShutdownFinishesTheAnswerInHand(t *testing.T) {
 	if err := <-ended; err != nil || resp.StatusCode != http.StatusOK {
 		t.Errorf("status %d, and Serve returned %v", resp.StatusCode, err)
 	}
+}
+
+func TestALocalTokenGuardsAllButAnswering(t *testing.T) {
+	s := newSite(t, Access{Token: "made", Local: true})
+	s.add(tickets()...)
+	for _, route := range routes {
+		if !slices.Contains([]string{healthPath, staticPath, runPath, batchPath}, route.path) {
+			s.want(401, route.method, strings.TrimSuffix(route.path, "{$}")+"?token=wrong", "")
+		}
+	}
+	s.want(200, "POST", "/api/v1/prompts/tickets@production/run", `{"input": {"content": "bug"}}`)
+	s.want(403, "GET", "/?token=made", "", "Host", "192.0.2.7")
+	wantText(t, s.want(401, "GET", "/", ""), "open the link")
+
+	opened := s.do("GET", "/runs?token=made", "")
+	cookie, _, _ := strings.Cut(opened.header.Get("Set-Cookie"), ";")
+	if opened.status != 200 || strings.Contains(opened.body+cookie, "made") {
+		t.Errorf("the link gives %d, and the cookie %q", opened.status, cookie)
+	}
+	s.want(200, "GET", "/api/v1/prompts", "", "Cookie", cookie)
+	s.want(401, "GET", "/api/v1/prompts", "", "Cookie", cookie+"0")
 }

@@ -156,9 +156,9 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: Needed if the server was started with PROMPTTUNE_TOKEN.}
+    token: {type: http, scheme: bearer, description: "The token in the link that serve prints, or PROMPTTUNE_TOKEN. With the former, run and batch need none."}
   parameters:
-    ref: {name: ref, in: path, required: true, description: "NAME for the newest, NAME@NUMBER or NAME@TAG.", schema: {type: string}}
+    ref: {name: ref, in: path, required: true, description: "NAME@NUMBER, NAME@TAG, or NAME for the newest that was added or that a run ended with.", schema: {type: string}}
     model: {name: model, in: query, description: "Needed only if the name has several models and the ref is no tag. Without it, a tag follows its latest move on any model.", schema: {type: string}}
   headers:
     ETag: {required: true, description: Send it back as If-None-Match., schema: {type: string}}

@@ -29,7 +29,7 @@ func TestNoCatalogSaysWhatToRunAndIsNotCreated(t *testing.T) {
 		t.Error("the server created a catalog")
 	}
 	s.add(tickets()...)
-	wantText(t, s.get("/"), "large:8b small:1b", "0.700 accuracy validation", "0.900 accuracy test @2 of 3 versions production @2")
+	wantText(t, s.get("/"), "large:8b small:1b", "0.700 accuracy validation", "0.900 accuracy test @2 is the best of 3 versions production @2")
 }
 
 func TestSearch(t *testing.T) {

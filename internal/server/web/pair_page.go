@@ -40,7 +40,7 @@ type side struct {
 }
 
 // readPair finds the versions that a form names. With none named, they are the
-// first and the newest of whatever was last added to. It is nil for an empty catalog.
+// newest of whatever was last added to, and its run's start or else the first. It is nil for an empty catalog.
 func (s *server) readPair(r *http.Request) (*pair, error) {
 	if err := r.ParseForm(); err != nil {
 		return nil, badBody(err, "a form")
@@ -59,8 +59,12 @@ func (s *server) readPair(r *http.Request) (*pair, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Sides[0].Ref, p.Sides[0].Model = history[len(history)-1].Ref(), latest.Model
-		p.Sides[1].Ref, p.Sides[1].Model = history[0].Ref(), latest.Model
+		start := history[len(history)-1].ID
+		if latest.Newest.Run != "" {
+			start = startOf(latest.Newest, history)
+		}
+		p.Sides[0].Ref, p.Sides[0].Model = start.Ref(), latest.Model
+		p.Sides[1].Ref, p.Sides[1].Model = latest.Newest.Ref(), latest.Model
 	}
 	models := map[string][]string{}
 	for _, e := range entries {

@@ -54,14 +54,23 @@ func (s *server) newPromptView(r *http.Request, v catalog.Version) (view promptV
 	if err := errors.Join(historyErr, modelsErr, tagsErr); err != nil {
 		return view, err
 	}
+	if withRequest, err := s.App.WithRequest(r.Context(), v); err == nil { // the page is of use without it
+		v = withRequest
+	}
 	view = promptView{Version: v, ReadOnly: s.ReadOnly, Models: models, TagsView: tags, sent: v.Prompt}
 	view.sent.Options = s.Server.Options(v.Prompt.Options)
 	history := slices.DeleteFunc(slices.Clone(all), func(h catalog.Summary) bool { return h.Model != v.Model })
 	place := slices.IndexFunc(history, func(h catalog.Summary) bool { return h.Number == v.Number })
+	if place < 0 {
+		return view, statusf(http.StatusNotFound, "%s has just been deleted", v.ID().Ref())
+	}
 	view.Lineage, view.Pager = paginate(r, history, place)
+	start, end := startOf(history[place], all), history[slices.IndexFunc(history, func(h catalog.Summary) bool { return h.Run == v.Run })].ID
 	switch otherModel := slices.IndexFunc(all, func(h catalog.Summary) bool { return h.Model != v.Model }); {
-	case slices.ContainsFunc(all, func(h catalog.Summary) bool { return h.ID == v.Parent }):
-		view.Pair = [2]catalog.ID{v.Parent, v.ID()}
+	case start != v.ID():
+		view.Pair = [2]catalog.ID{start, v.ID()}
+	case v.Run != "" && end != v.ID():
+		view.Pair = [2]catalog.ID{v.ID(), end}
 	case place+1 < len(history):
 		view.Pair = [2]catalog.ID{history[place+1].ID, v.ID()}
 	case place > 0:
@@ -72,6 +81,26 @@ func (s *server) newPromptView(r *http.Request, v catalog.Version) (view promptV
 		view.Pair = [2]catalog.ID{v.ID(), v.ID()}
 	}
 	return view, nil
+}
+
+// startOf returns the version that v's run started from, which was scored on the same test rows as its result.
+// For a version that no step of a search made, it is the parent. It is v itself if the name has no such version.
+func startOf(v catalog.Summary, all []catalog.Summary) catalog.ID {
+	byID := map[catalog.ID]catalog.Summary{}
+	for _, h := range all {
+		byID[h.ID] = h
+	}
+	for range all { // an imported lineage may hold a loop
+		parent, ok := byID[v.Parent]
+		if !ok {
+			break
+		} else if v.Run == "" || parent.Run != v.Run {
+			return parent.ID
+		} else if v = parent; v.Move == "baseline" {
+			break
+		}
+	}
+	return v.ID
 }
 
 func (v promptView) page() page {
@@ -189,7 +218,7 @@ func (v promptView) Requests() (sentRequests, error) {
 	for _, name := range v.Prompt.InputNames() {
 		values[name] = "{" + name + "}"
 	}
-	return renderRequests(v.sent, values, "{the model’s reasoning}")
+	return renderRequests(v.Model, v.sent, values, "{the model’s reasoning}")
 }
 
 // An exampleTable is the start of a list of examples.

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -51,6 +52,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"uploadURL":  uploadURL,
 	"jobURL":     jobURL,
 
+	"contains":    slices.Contains[[]string],
 	"inPageTerms": inPageTerms,
 	"bytes":       func(n int64) string { return humanize.IBytes(uint64(n)) },
 	"sameModel":   func(a, b string) bool { return b != "" && modelname.Key(a) == modelname.Key(b) },

@@ -39,6 +39,11 @@ func (s *server) runsPage(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	view.Runs, view.Pager = paginate(r, view.Runs, 0)
+	for i, run := range view.Runs {
+		if k := slices.IndexFunc(view.Queue, func(j workbench.Job) bool { return j.Run == run.ID }); k >= 0 {
+			view.Runs[i].State = shownState(run.State, view.Queue[k])
+		}
+	}
 	view.Scorers = map[string]string{}
 	for _, run := range view.Runs {
 		if run.Task != dataset.Judged {
@@ -51,6 +56,14 @@ func (s *server) runsPage(w http.ResponseWriter, r *http.Request) error {
 		view.Scorers[run.ID] = settings.Plan.Scorer
 	}
 	return show(w, r, http.StatusOK, page{Title: "Runs", Section: "runs", Template: "runs.html", Data: view, Live: true})
+}
+
+// shownState is "queued" for a run that a job is about to resume, and else the run's own.
+func shownState(state runlog.State, job workbench.Job) runlog.State {
+	if job.Active() && job.Resume != nil && !job.Began && state != runlog.Running {
+		return runlog.State(workbench.Queued)
+	}
+	return state
 }
 
 // tuning reads the run that a request's path names.
@@ -74,6 +87,9 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if view.Controls, err = s.controlsOf(r.Context(), t.Run); err != nil {
 		return err
 	}
+	if view.Controls != nil {
+		view.State = shownState(view.State, view.Controls.Job)
+	}
 	if view.Corrector, err = s.correctorOf(r.Context(), t.Tuning, nil); err != nil {
 		return err
 	}
@@ -96,21 +112,28 @@ func (s *server) rowsPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	sets := newRunView(t, true).Sets
+	run, search := newRunView(t, true), r.URL.Query().Get("search")
+	if r.PathValue("set") == allRowsKey {
+		if err := s.addAllRows(r, run); err != nil {
+			return err
+		}
+	}
+	sets := run.Sets
 	i := slices.IndexFunc(sets, func(set *rowSet) bool { return set.Key == r.PathValue("set") })
 	if i < 0 {
 		return statusf(http.StatusNotFound, "run %s has no such rows", t.ID)
 	}
-	if sets[i].Corrector, err = s.correctorOf(r.Context(), t.Tuning, url.Values{"set": {sets[i].Key}, "page": {r.URL.Query().Get("page")}}); err != nil {
+	if sets[i].Corrector, err = s.correctorOf(r.Context(), t.Tuning, url.Values{"set": {sets[i].Key}, "page": {r.URL.Query().Get("page")}, "search": {search}}); err != nil {
 		return err
 	}
 	rows, pages := paginate(r, sets[i].Rows, 0)
 	view := struct {
-		Run   link
-		Set   *rowSet
-		Table rowTable
-		Pager pager
-	}{link{t.Name + ", run " + t.ID, runURL(t.ID)}, sets[i], sets[i].table(rows), pages}
+		Run    link
+		Set    *rowSet
+		Table  rowTable
+		Pager  pager
+		Search string
+	}{link{t.Name + ", run " + t.ID, runURL(t.ID)}, sets[i], sets[i].table(rows), pages, search}
 	return show(w, r, http.StatusOK, page{Title: sets[i].Title, Section: "runs", Template: "rows.html", Data: view})
 }
 

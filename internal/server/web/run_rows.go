@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app/describe"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -74,6 +75,8 @@ func (s *rowSet) Whose() string {
 	switch {
 	case len(s.Rows) == 0:
 		return "No rows."
+	case s.Key == allRowsKey:
+		return say.Count(len(s.Rows), "row") + ", in the order of the file."
 	case s == v.Asked:
 		return describe.Origin(v.Tuning, origins[0], len(origins)) + ", as the search answered with " + v.Version(v.Best().Version).Text + "."
 	case s.Rows[0].Before != nil:
@@ -94,8 +97,8 @@ func (s *rowSet) Opener(class, text string) opener { return opener{s, class, tex
 // A rowTable is rows as they are shown.
 type rowTable struct {
 	Rows []shownRow
-	// Paired tables show the first prompt's answers too.
-	Paired bool
+	// Paired tables show the first prompt's answers too, and Unanswered ones show none.
+	Paired, Unanswered bool
 }
 
 type shownRow struct {
@@ -116,7 +119,7 @@ func (s *rowSet) Preview() rowTable { return s.table(first(s.Rows, 5)) }
 func (s *rowSet) Drawer() rowTable { return s.table(first(s.Rows, 500)) }
 
 func (s *rowSet) table(rows []scoredRow) rowTable {
-	var t rowTable
+	t := rowTable{Unanswered: s.Key == allRowsKey}
 	mixed := slices.ContainsFunc(s.Rows, func(r scoredRow) bool { return r.Origin != s.Rows[0].Origin })
 	for _, r := range rows {
 		shown := shownRow{Line: r.Row.Line, Input: inputLines(r.Row.Input), Want: s.shape.wantLines(r.Row), After: s.shape.answerLines(r.Outcome)}

@@ -9,23 +9,18 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prompttune/prompttune/internal/app/service"
 )
 
-// Access says who may use a server.
-type Access struct {
-	// Token, if set, must come with every request. Without one, the server listens only on loopback.
-	Token string
-	// Hosts are the names, beside localhost, by which the server is reached.
-	Hosts []string
-}
-
 type server struct {
 	*service.Service
 	Access
 	metrics *metrics
+	// tagging is held from the check that a page was up to date until its change of a tag is made.
+	tagging sync.Mutex
 }
 
 // A route's handler leaves it to the server to report an error.
@@ -34,13 +29,19 @@ type route struct {
 	handle       func(*server, http.ResponseWriter, *http.Request) error
 }
 
+const (
+	runPath    = "/api/v1/prompts/{ref}/run"
+	batchPath  = "/api/v1/prompts/{ref}/batch"
+	staticPath = "/static/{file}"
+)
+
 var routes = append([]route{
 	{"GET", "/api/v1/openapi.yaml", (*server).apiDescription},
 	{"GET", "/api/v1/prompts", (*server).apiList},
 	{"GET", "/api/v1/prompts/{ref}", (*server).apiGet},
 	{"GET", "/api/v1/prompts/{name}/history", (*server).apiHistory},
-	{"POST", "/api/v1/prompts/{ref}/run", (*server).apiRun},
-	{"POST", "/api/v1/prompts/{ref}/batch", (*server).apiBatch},
+	{"POST", runPath, (*server).apiRun},
+	{"POST", batchPath, (*server).apiBatch},
 
 	{"GET", healthPath, (*server).health},
 	{"GET", "/metrics", (*server).metricsPage},
@@ -55,12 +56,12 @@ var routes = append([]route{
 	{"GET", "/runs/{id}", (*server).runPage},
 	{"GET", "/runs/{id}/rows/{set}", (*server).rowsPage},
 	{"GET", "/runs/{id}/file", (*server).runFile},
-	{"GET", "/static/{file}", (*server).static},
+	{"GET", staticPath, (*server).static},
 }, workbenchRoutes...)
 
 // Handler returns the pages and the API, behind their guards.
 func Handler(svc *service.Service, access Access) http.Handler {
-	s, mux := &server{svc, access, newMetrics()}, http.NewServeMux()
+	s, mux := &server{Service: svc, Access: access, metrics: newMetrics()}, http.NewServeMux()
 	methods := map[string][]string{}
 	for _, route := range routes {
 		methods[route.path] = append(methods[route.path], route.method)
@@ -81,16 +82,16 @@ func Handler(svc *service.Service, access Access) http.Handler {
 	return s.guard(mux)
 }
 
-// ErrExposed reports an address that other machines could reach, where there is no token.
+// ErrExposed reports an address that other machines could reach, for a server that is not [Access.Shared].
 var ErrExposed = errors.New("other machines could reach it")
 
-// Listen listens on a TCP address. Without a token, it must be a loopback address.
+// Listen listens on a TCP address. Unless the server is shared, it must be a loopback address.
 func Listen(address string, access Access) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if access.Token == "" && !resolved.IP.IsLoopback() {
+	if !access.Shared() && !resolved.IP.IsLoopback() {
 		return nil, ErrExposed
 	}
 	return net.Listen("tcp", resolved.String())

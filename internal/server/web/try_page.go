@@ -82,5 +82,5 @@ func (s *server) try(ctx context.Context, side *side, input prompt.Values) {
 		return
 	}
 	side.Answer, side.Seconds = &answer, time.Since(start).Seconds()
-	side.Requests, side.Err = renderRequests(v.Prompt, input, answer.Reason)
+	side.Requests, side.Err = renderRequests(v.Model, v.Prompt, input, answer.Reason)
 }

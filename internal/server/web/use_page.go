@@ -39,7 +39,12 @@ func (s *server) usePage(w http.ResponseWriter, r *http.Request) error {
 	for i, l := range view.Refs {
 		view.Refs[i].Href = useURL(l.Text, v.Model)
 	}
-	view.Ref = view.Refs[max(0, slices.IndexFunc(view.Refs, func(l link) bool { return l.Text == ref }))].Text
+	view.Refs[len(v.Tags)].Href += "&by=number"
+	if view.Ref = view.Refs[0].Text; r.URL.Query().Has("by") { // a program should name a tag, where there is one
+		view.Ref = v.ID().Ref()
+	} else if slices.ContainsFunc(view.Refs[:len(v.Tags)], func(l link) bool { return l.Text == ref }) {
+		view.Ref = ref
+	}
 	if view.Calls, err = s.callsFor(r, v, view.Ref); err != nil {
 		return err
 	}

@@ -107,17 +107,6 @@ func refusal(err error) (status int, message string) {
 	return statusOf(withStatus(err)), inPageTerms(err.Error())
 }
 
-// fieldNames replaces the flags that a message may name with the fields that stand for them in the pages.
-var fieldNames = strings.NewReplacer(
-	"--content-column", "“Input”", "--label-column", "“Answer”", "--reference-column", "“Answer”", "--fields", "“Answer”", "--task", "“Task”",
-	"--sheet", "“Sheet”", "--separator", "“Separator”", "--encoding", "“Encoding”", "--quotes", "“Quotes”",
-	"--header-line", "“Header line”", "--no-header", "“No header”", "--extra-cells", "“Extra cells”", "--criteria", "“Criteria”",
-	" with label --next N --random 1", " rows under “Label”", ", or give --test a file", "",
-)
-
-// inPageTerms rewords a message that was written for the terminal.
-func inPageTerms(message string) string { return fieldNames.Replace(message) }
-
 func seeOther(w http.ResponseWriter, r *http.Request, address string) error {
 	http.Redirect(w, r, address, http.StatusSeeOther)
 	return nil

@@ -28,8 +28,11 @@ func (v visitor) press(text string) {
 	follow(v.Page, func() { v.MustElementR("main :is(a, button:not(.unseen))", "^"+text).MustClick() })
 }
 
-// key follows a key.
-func (v visitor) key(key input.Key) { follow(v.Page, func() { v.Keyboard.MustType(key) }) }
+// key presses keys, and waits for the answers to them.
+func (v visitor) key(keys ...input.Key) {
+	v.Keyboard.MustType(keys...)
+	v.MustWait(`() => !document.querySelector("form[aria-busy]")`)
+}
 
 func (v visitor) upload(name, content string) {
 	path := filepath.Join(v.TempDir(), name)
@@ -118,18 +121,20 @@ func sampleToLabel(t *testing.T) (file string, teams map[string]string) {
 	return b.String(), teams
 }
 
+func keysOf(text string) (keys []input.Key) {
+	for _, r := range text {
+		keys = append(keys, input.Key(r))
+	}
+	return keys
+}
+
 // labelByKeys gives rows their teams: by Enter, by a label's key, or by typing a new one.
 func (v visitor) labelByKeys(rows int, teams map[string]string) {
 	for range rows {
 		team := teams[v.MustElement(".passage p").MustText()]
 		switch choice := v.MustElements("[data-key][value=" + team + "]"); {
 		case choice.Empty():
-			if !v.MustHas("[name=typed][autofocus]") {
-				v.Keyboard.MustType('n')
-			}
-			v.MustElement("[name=typed]:focus")
-			v.MustInsertText(team)
-			v.key(input.Enter)
+			v.key(append(keysOf(team), input.Enter)...)
 		case *choice[0].MustAttribute("data-key") == "Enter":
 			v.key(input.Enter)
 		default:
@@ -155,12 +160,22 @@ func TestLabelInBrowser(t *testing.T) {
 
 	shown := func() string { return v.MustElement(".passage p").MustText() }
 	before := shown()
-	if v.key('s'); shown() == before {
-		t.Error("S did not skip the row")
+	if v.key(input.ArrowRight); shown() == before {
+		t.Error("→ did not skip the row")
 	}
-	if v.key('u'); shown() != before {
-		t.Error("U did not bring the row back")
+	if v.key(input.ArrowLeft); shown() != before {
+		t.Error("← did not bring the row back")
 	}
+
+	v.key(append(keysOf("ham, spam"), input.Enter)...)
+	v.says("looks like several labels", "26 of 140 rows labelled")
+	v.MustEval(`() => { typedBox().value = ""; typedBox().blur() }`)
+
+	// Keys that are pressed before the next row has come are for that row, and no letter of a word is a command.
+	v.MustEval(`() => { for (const key of ["1", ..."unsure", "Enter"]) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })) }`)
+	v.MustElementR("[role=status]", "Saved as unsure")
+	v.says("28 of 140 rows labelled")
+	before = shown()
 
 	v.press("Allow several")
 	v.MustEval(`() => document.querySelectorAll("[name=label]").forEach((box) => (box.checked = false))`)

@@ -6,9 +6,11 @@ const main = document.querySelector("main");
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // showPage patches this page to match another, and reports whether that is a page of ours.
-function showPage(html) {
+// With afresh, nothing that was typed or ticked is kept.
+function showPage(html, afresh) {
   const next = new DOMParser().parseFromString(html, "text/html");
   if (!next.querySelector("main")) return false;
+  if (afresh) main.replaceChildren();
   patch(main, next.querySelector("main"));
   document.title = next.title;
   prepare();
@@ -56,17 +58,18 @@ addEventListener("pageshow", (event) => {
 });
 
 // sendInPlace shows the answer to a form with no new page, so that Back never has to send it again.
-async function sendInPlace(form) {
-  const body = new URLSearchParams(new FormData(form));
+async function sendInPlace(form, submitter) {
+  const body = new URLSearchParams(new FormData(form, submitter));
   try {
     const response = await fetch(location.origin + form.getAttribute("action"), { method: "POST", body });
-    showContact(showPage(await response.text()));
+    showContact(showPage(await response.text(), form.hasAttribute("data-afresh")));
     const address = main.querySelector("form[data-in-place]")?.dataset.inPlace;
     if (address) history.replaceState(null, "", address);
   } catch {
     showContact(false);
   }
   form.removeAttribute("aria-busy");
+  dispatchEvent(new Event("answered"));
 }
 
 addEventListener("submit", (event) => {
@@ -76,7 +79,7 @@ addEventListener("submit", (event) => {
   form.setAttribute("aria-busy", "true");
   if (form.hasAttribute("data-in-place")) {
     event.preventDefault();
-    sendInPlace(form);
+    sendInPlace(form, event.submitter);
   }
 });
 
@@ -85,13 +88,14 @@ window.navigation?.addEventListener("navigateerror", () => {
   document.querySelector("form[aria-busy]:not([data-in-place])")?.removeAttribute("aria-busy");
 });
 
-// offerModels lists, beside a version's name, the models that the name has.
+// offerModels lists, beside a version's name, the models that the name has. A tag means what callers get, until a model is chosen.
 function offerModels(input) {
-  const name = input.value.trim().split("@")[0];
+  const [name, which] = input.value.trim().split("@");
   const models = [...input.list.options].find((option) => option.value === name)?.dataset.models;
   if (!models) return;
-  const select = input.form.elements[input.name + "_model"], chosen = select.value;
-  select.replaceChildren(...JSON.parse(models).map((model) => new Option(model, model, false, model === chosen)));
+  const select = input.form.elements[input.name + "_model"], chosen = /\D/.test(which ?? "") ? "" : select.value;
+  select.replaceChildren(select.options[0], ...JSON.parse(models).map((model) => new Option(model)));
+  select.value = JSON.parse(models).includes(chosen) ? chosen : "";
 }
 
 addEventListener("input", ({ target }) => {
@@ -129,5 +133,12 @@ addEventListener("keydown", (event) => {
   next.tabIndex = 0;
   next.focus();
 });
+
+// The link that serve prints has given the browser its cookie, and the token need not stay in the address bar or the history.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
 
 follow();

@@ -8,21 +8,50 @@ addEventListener("change", ({ target }) => {
   target.reportValidity();
 });
 
-// A key presses the control that names it. Keys count for nothing while an answer is on its way, since the next row is not shown yet.
+// waitingKeys are those pressed while an answer was on its way. They count once the next row is shown.
+const waitingKeys = [];
+const typedBox = () => document.querySelector("#row [name=typed]");
+const isBusy = () => document.querySelector("form[aria-busy]");
+
+// press presses the control that names a key, and reports whether the key had a use. A letter starts a typed label, and is never a command.
+function press(key) {
+  const control = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key === key);
+  if (control) control.click();
+  else if (/^\p{L}$/u.test(key) && typedBox()) type(key);
+  else return false;
+  return true;
+}
+
+// type does to the box for a label what a key would.
+function type(key) {
+  const box = typedBox();
+  box.focus();
+  if (key === "Enter") box.form.requestSubmit();
+  else if (key === "Escape") box.blur();
+  else if (key === "Backspace") box.value = [...box.value].slice(0, -1).join("");
+  else if ([...key].length === 1) box.value += key;
+}
+
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector(":popover-open")) return;
-  if (target.matches("input:not([type=checkbox]), textarea, select")) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || key === "Tab" || !document.querySelector("[data-key]") || document.querySelector(":popover-open")) return;
+  if (isBusy()) {
+    if (!event.repeat) waitingKeys.push(key);
+    event.preventDefault();
+  } else if (target.matches("input:not([type=checkbox]), textarea, select")) {
     if (key === "Escape") target.blur();
+  } else if (key === "Enter" && target.matches("a, button, summary")) {
     return;
+  } else if (event.repeat ? key === "Enter" : press(key)) {
+    event.preventDefault();
   }
-  if (key === "Enter" && target.matches("a, button, summary")) return;
-  const control = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key.toLowerCase() === key.toLowerCase());
-  if (!control) return;
-  event.preventDefault();
-  if (event.repeat || document.querySelector("form[aria-busy]")) return;
-  if (control.type === "text") control.focus();
-  else control.click();
+});
+
+addEventListener("answered", () => {
+  document.querySelector("#row [autofocus]")?.focus();
+  // After a refusal or a fault, the keys would land on another row than they were meant for.
+  if (document.querySelector("[role=alert]:not([hidden])")) waitingKeys.length = 0;
+  while (waitingKeys.length > 0 && !isBusy()) (document.activeElement === typedBox() ? type : press)(waitingKeys.shift());
 });
 
 // A run reads the columns as they were last checked, so it must not start beside choices that were not.
