@@ -84,6 +84,10 @@ func (w *Workbench) correct(ctx context.Context, u Upload, key string, labels []
 		if labels, err = spell(f, labels, answers); err != nil {
 			return err
 		}
+		uncorrected := overlay(f.Answers, slices.DeleteFunc(entries, func(e Entry) bool { return e.Pick == "" }))[key].Labels
+		if slices.Equal(slices.Sorted(slices.Values(labels)), slices.Sorted(slices.Values(uncorrected))) {
+			return w.exec(ctx, `DELETE FROM entries WHERE upload = ? AND key = ? AND person = ''`, u.ID, key)
+		}
 		return w.addEntry(ctx, u, Entry{Key: key, Labels: labels})
 	})
 	return found, err

@@ -143,7 +143,7 @@ func modelsFollowTheName(v visitor) {
 	v.site.add(catalog.Version{Name: "mail", Model: "tiny:1m", Prompt: prompt.Prompt{Text: "Answer."}})
 	v.visit("/diff?a=tickets@1&a_model=small:1b&b=tickets@2&b_model=small:1b")
 	const models = `[...document.querySelector("[name=b_model]").options].map((o) => o.value)`
-	v.want(models, "large:8b,small:1b")
+	v.want(models, ",large:8b,small:1b")
 	v.MustElement("[name=b]").MustSelectAllText().MustInput("mail@1")
 	v.want(models, "tiny:1m")
 }
