@@ -66,7 +66,7 @@ func TestAdviceWorks(t *testing.T) {
 		{"t\x00e\x00x\x00t\x00\n\x00a\x00 \x00b\x00", "", "binary data", []string{"--encoding utf-16le"}},
 		{three + `g h,"[""x"",""y""]"`, "--task multiclass", "several labels", []string{"--task multilabel"}},
 		{"text,bug,fee\na b,1,0\nc d,1,1", "--task multiclass", "several labels", []string{"--task multilabel"}},
-		{"text,label\na b,{\"city\":\"Oslo\"}", "--task multiclass", "is no label", []string{"--task extraction"}},
+		{"text,label\na b,{\"city\":\"Oslo\",\"n\":2}", "--task multiclass", "is no label", []string{"--task extraction"}},
 		{`{"text":"a b","label":[[0,1,"X"]]}`, "--task multiclass", "is no label", []string{"--task extraction"}},
 		{`{"text":"ab","body":"a long one","label":[[2,6,"X"]]}`, "", "not within the text", []string{"--content-column body"}},
 		{"text,label\na b,\"Austin, TX\"\nc d,\"Dallas, TX\"", "", "read as one label", []string{"--task multilabel", "--task multiclass"}},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
@@ -17,7 +18,7 @@ import (
 type labelParser struct {
 	// vectors reports that lists hold a 1 or a 0 for each label, whose name is its position.
 	vectors bool
-	// separator joins labels, unless they are one of the known labels as they stand.
+	// separator holds the forms of what joins labels, unless they are one of the known labels as they stand.
 	separator string
 	known     []string
 }
@@ -40,6 +41,7 @@ func newLabelParser(table *sheet.Table, column int, opts Options) labelParser {
 
 // parse takes a list, an object of marks, labels that are joined, or one label.
 func (p labelParser) parse(cell string) (labels []string, err error) {
+	cell = columns.Unquoted(cell)
 	trimmed := strings.TrimSpace(cell)
 	noLabel := func() error {
 		return fmt.Errorf("%s is no label: pass --task extraction, or name another column with --label-column", quote(trimmed))
@@ -61,8 +63,11 @@ func (p labelParser) parse(cell string) (labels []string, err error) {
 	}
 	switch {
 	case strings.HasPrefix(trimmed, "{") && pyliteral.Len(trimmed) == len(trimmed):
-		if labels, ok := oneHot(trimmed); ok {
+		if labels, ok := columns.OneHot(trimmed); ok {
 			return labels, nil
+		} else if object, _ := pyliteral.JSON(trimmed); len(sheet.Members([]byte(object))) == 1 {
+			only, _ := sheet.CellOf(sheet.Members([]byte(object))[0].Value)
+			return p.parse(only)
 		}
 		return nil, noLabel()
 	case strings.ContainsAny(trimmed, "\r\n"):
@@ -75,20 +80,36 @@ func (p labelParser) parse(cell string) (labels []string, err error) {
 
 // splitLabels cuts a cell at each separator that is not inside a known label.
 func splitLabels(cell, separator string, known []string) (labels []string) {
-	pieces := strings.Split(cell, separator)
+	pieces := cutAfter(columns.Unquoted(cell), separator)
+	join := func(n int) string {
+		return strings.TrimSpace(strings.TrimRight(strings.Join(pieces[:n], ""), separator))
+	}
 	for len(pieces) > 0 {
 		n := 1
 		for _, label := range known {
-			if m := strings.Count(label, separator) + 1; m > n && m <= len(pieces) && labelKey(strings.Join(pieces[:m], separator)) == labelKey(label) {
+			if !strings.ContainsAny(label, separator) {
+				continue
+			} else if m := len(cutAfter(label, separator)); m > n && m <= len(pieces) && labelKey(join(m)) == labelKey(label) {
 				n = m
 			}
 		}
-		if label := strings.TrimSpace(strings.Join(pieces[:n], separator)); label != "" {
-			labels = append(labels, label)
+		if label := join(n); label != "" {
+			labels = append(labels, columns.Unquoted(label))
 		}
 		pieces = pieces[n:]
 	}
 	return labels
+}
+
+// cutAfter cuts a text after each of some characters.
+func cutAfter(text, characters string) (pieces []string) {
+	start := 0
+	for i, r := range text {
+		if end := i + utf8.RuneLen(r); strings.ContainsRune(characters, r) {
+			pieces, start = append(pieces, text[start:end]), end
+		}
+	}
+	return append(pieces, text[start:])
 }
 
 // A joining is what distinct cells show of labels being joined in them.
@@ -99,16 +120,22 @@ type joining struct {
 }
 
 // findJoining looks for pieces that behave as labels do: they also stand alone, or in
-// different places. "Austin, TX" and "Support|Login" do not. Among lists, no cell is joined.
+// different places. "Austin, TX" and "Support|Login" do not. Among lists, a cell is joined only if that is sure.
 func findJoining(cells, known []string) (best joining) {
-	if slices.ContainsFunc(cells, func(cell string) bool { _, ok := pyliteral.List(cell); return ok }) {
-		return best
-	}
-	for separator := range strings.SplitSeq(columns.LabelSeparators, "") {
+	amongLists, known := false, slices.Clone(known)
+	cells = slices.DeleteFunc(slices.Clone(cells), func(cell string) bool {
+		items, ok := pyliteral.List(cell)
+		for _, item := range items {
+			known, amongLists = append(known, value.FromJSON(item)), true
+		}
+		return ok
+	})
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	for _, separator := range columns.LabelSeparators {
 		switch j := joinedBy(cells, separator, known); {
 		case j.sure:
 			return j
-		case best.separator == "":
+		case best.separator == "" && !amongLists:
 			best = j
 		}
 	}
@@ -148,11 +175,11 @@ func joinedBy(cells []string, separator string, known []string) joining {
 		if !slices.ContainsFunc(labels, func(label string) bool { return !uses[labelKey(label)].free }) {
 			allFree, j.example = allFree+1, cell
 		}
-		if j.example == "" && (separator == "|" || slices.ContainsFunc(labels, func(label string) bool { return uses[labelKey(label)].cells > 1 })) {
+		if j.example == "" && (separator[0] == '|' || slices.ContainsFunc(labels, func(label string) bool { return uses[labelKey(label)].cells > 1 })) {
 			j.example = cell
 		}
 	}
-	j.sure = 2*allFree > len(joined) || allFree > 0 && separator == "|" && 5*allFree > len(joined)
+	j.sure = 2*allFree > len(joined) || allFree > 0 && separator[0] == '|' && 5*allFree > len(joined)
 	return j
 }
 
@@ -175,38 +202,4 @@ func allVectors(table *sheet.Table, column int) bool {
 		length, ascending = len(items), ascending && len(items) == 2 && value.FromJSON(items[0]) < value.FromJSON(items[1])
 	}
 	return !ascending // [0, 1] alone may be two labels
-}
-
-// oneHot returns the names that are set in an object whose members are all true, false, 1 or 0.
-func oneHot(cell string) (set []string, ok bool) {
-	object, err := pyliteral.JSON(strings.TrimSpace(cell))
-	members := sheet.Members([]byte(object))
-	for _, m := range members {
-		switch value.FromJSON(m.Value) {
-		case "true", "1":
-			set = append(set, m.Name)
-		case "false", "0":
-		default:
-			return nil, false
-		}
-	}
-	return set, err == nil && len(members) > 0
-}
-
-// allOneHot reports whether a column's objects are labels, and not fields that are true or false.
-func allOneHot(table *sheet.Table, column int) bool {
-	marked, unmarked := map[string]bool{}, 0
-	for _, rec := range table.Head {
-		set, ok := oneHot(rec.Cells[column])
-		switch {
-		case strings.TrimSpace(rec.Cells[column]) == "":
-		case !ok || len(set) > 1:
-			return false
-		case len(set) == 0:
-			unmarked++
-		default:
-			marked[set[0]] = true
-		}
-	}
-	return len(marked) > 1 && 4*unmarked < len(table.Head)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"golang.org/x/text/cases"
@@ -65,9 +66,9 @@ func tidy(label string) string {
 	return norm.NFC.String(strings.TrimFunc(label, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }))
 }
 
-// labelKey is equal for labels that differ only in case, spacing, Unicode form or a full stop.
+// labelKey is equal for labels that differ only in case, spacing, Unicode form, JSON's quotes or a full stop.
 func labelKey(label string) string {
-	words := strings.FieldsFunc(norm.NFKC.String(cases.Fold().String(tidy(label))), func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
+	words := strings.FieldsFunc(norm.NFKC.String(cases.Fold().String(tidy(columns.Unquoted(label)))), func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' })
 	key := strings.Join(words, "")
 	if strings.Trim(key, "0123456789") == "" {
 		return strings.Join(words, " ") // "1 2" is not 12
@@ -171,7 +172,7 @@ func (r *labelReader) finish(s *Set) error {
 	if joined := r.joining(); joined.sure {
 		return errMultilabel
 	} else if joined.example != "" {
-		s.warnf("a cell such as %s was read as one label; if %q joins several, pass --task multilabel, and otherwise --task multiclass", quote(joined.example), joined.separator)
+		s.warnf("a cell such as %s was read as one label; if %q joins several, pass --task multilabel, and otherwise --task multiclass", quote(joined.example), string([]rune(joined.example[strings.IndexAny(joined.example, joined.separator):])[0]))
 	}
 	// A prompt that was tuned on joined cells has such labels of its own.
 	if like := r.opts.Like.Labels; len(like) > 0 && r.opts.Task != Multilabel && findJoining(like, nil).separator == "" {

@@ -42,7 +42,7 @@ func Read(r io.Reader, name string, opts Options) (*Set, error) {
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
 		Labels: req.Labels,
-	}, adapter.ForAnswers)
+	}, req, adapter.ForAnswers)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func FromFrame(df dataframe.DataFrame, opts Options) (*Set, error) {
 	}
 	table, err := sheet.FromRecords("the data frame", records)
 	if err == nil {
-		table, req.Roles, err = adapter.Apply(table, adapter.ForAnswers)
+		table, req.Roles, err = adapter.Apply(table, req, adapter.ForAnswers)
 	}
 	if err != nil {
 		return nil, err
@@ -84,9 +84,6 @@ func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) 
 	choice, err := columns.Choose(table, req)
 	if err != nil {
 		return nil, err
-	}
-	if choice.Kind == columns.Objects && req.Kind == columns.Unknown && allOneHot(table, choice.Answers[0]) {
-		choice.Kind = columns.Labels
 	}
 	s, err := buildFrom(table, choice, opts)
 	if errors.Is(err, errMultilabel) { // the row that shows it may be the last
@@ -117,6 +114,9 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, e
 		l.answers = newFieldReader(table, opts, choice.Kind == columns.Fields, s.AnswerColumns)
 		l.emptyMeansNone = choice.Kind == columns.Fields
 	}
+	if choice.Kind == columns.Spans {
+		l.unit = findUnit(s, table, choice.Answers[0], l.spanInput())
+	}
 	if err := l.load(opts.ExtraCells); err != nil {
 		return nil, err
 	}
@@ -132,6 +132,7 @@ type loader struct {
 	choice  columns.Choice
 	picks   columns.Picks
 	answers answerReader
+	unit    offsetUnit
 	stored  []int // the columns that the set keeps
 	// emptyMeansNone reports that a row of empty answer cells has no labels, or no values.
 	emptyMeansNone bool
@@ -201,7 +202,7 @@ func (l *loader) add(rec sheet.Record) (err error) {
 	default:
 		if l.choice.Kind == columns.Spans {
 			var cutsWord bool
-			if rec.Cells[l.choice.Answers[0]], cutsWord, err = spansAsFields(rec.Cells[l.choice.Answers[0]], rec.Cells[l.spanInput()]); err != nil {
+			if rec.Cells[l.choice.Answers[0]], cutsWord, err = spansAsFields(rec.Cells[l.choice.Answers[0]], rec.Cells[l.spanInput()], l.unit); err != nil {
 				return l.table.Errorf(rec.Line, "%w", err)
 			}
 			l.cutWords.AddIf(cutsWord, rec.Line)

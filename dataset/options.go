@@ -36,7 +36,8 @@ type Shape struct {
 }
 
 // Options override what is otherwise worked out from the file. The zero value
-// works. A column is given by its name, in any case and spacing, or by its number from 1.
+// works. A column is given by its name, in any case and spacing, by its number from 1, or
+// by a path into its JSON, such as response.choices.0.message.content.
 type Options struct {
 	Task string `json:"task,omitempty"`
 	// ContentColumns are the inputs.

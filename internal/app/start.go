@@ -5,6 +5,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app/ownprompt"
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -28,6 +29,11 @@ func (a App) readStart(req *TuneRequest) (err error) {
 
 // fitStart makes the starting prompt that a request gives fit the data, and says whether it is scored as it is.
 func (a App) fitStart(req *TuneRequest, set *dataset.Set) error {
+	if req.From == "" {
+		if err := checkFilled(req.Plan.Start, set); err != nil {
+			return err
+		}
+	}
 	start, warnings, err := ownprompt.ForData(req.Plan.Start, set.Labels, len(req.Answers.Labels) > 0)
 	if err != nil {
 		return invalidf("%w", err)
@@ -41,6 +47,20 @@ func (a App) fitStart(req *TuneRequest, set *dataset.Set) error {
 	}
 	if bare := start.Shape() == prompt.FreeText && (start.Text != "" || start.Turns != nil); bare && !settings.AsIs && !settings.Classic {
 		a.noteAdded("your prompt", set.Shape, "from the first step")
+	}
+	return nil
+}
+
+// checkFilled refuses a placeholder that no input of the rows fills.
+func checkFilled(p prompt.Prompt, set *dataset.Set) error {
+	for _, name := range ownprompt.Inputs(p) {
+		switch {
+		case slices.Contains(set.Inputs, name) || slices.Contains(p.Inputs, name):
+		case slices.ContainsFunc(set.AnswerColumns, func(title string) bool { return columns.Fold(title) == columns.Fold(name) }):
+			return invalidf("the prompt's {%s} names the answer column of %s, which the model is never shown: take its braces off, or if another column holds the answers, name that with --label-column", name, set.Name)
+		default:
+			return invalidf("the prompt's {%s} cannot be filled in, since the inputs of %s are only %q: add a column called %[1]s, name it with --content-column, or take the braces off", name, set.Name, set.InputColumns)
+		}
 	}
 	return nil
 }

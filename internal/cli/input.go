@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/ownprompt"
 	"github.com/prompttune/prompttune/internal/text/textfile"
 )
 
@@ -34,9 +35,20 @@ func readFileOrStdin(ctx context.Context, c *console, path string, limit int64) 
 	return data, err
 }
 
-// readPromptFile sets text from a file, or from standard input for "-". It does
-// nothing if path is "". Its errors begin with what, such as a flag.
+// readPromptFile is readTextFile for a prompt, which must not be in another tool's format.
 func readPromptFile(ctx context.Context, c *console, what, path string, text *string) error {
+	if err := readTextFile(ctx, c, what, path, text); err != nil || path == "" {
+		return err
+	}
+	if err := ownprompt.CheckFormat(path, *text); err != nil {
+		return usagef("%s %s: %w", what, c.source(path).Name, err)
+	}
+	return nil
+}
+
+// readTextFile sets text from a file, or from standard input for "-". It does
+// nothing if path is "". Its errors begin with what, such as a flag.
+func readTextFile(ctx context.Context, c *console, what, path string, text *string) error {
 	const limit = 16 << 20
 	if path == "" {
 		return nil

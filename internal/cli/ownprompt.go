@@ -21,7 +21,7 @@ func (f *formatFlags) bind(cmd *cobra.Command) {
 func (f formatFlags) read(ctx context.Context, c *console) (format ownprompt.Format, err error) {
 	var labels string
 	format.AnswerField = f.answerField
-	err = cmp.Or(readPromptFile(ctx, c, "--schema", f.schemaFile, &format.Schema), readPromptFile(ctx, c, "--labels-file", f.labelsFile, &labels))
+	err = cmp.Or(readTextFile(ctx, c, "--schema", f.schemaFile, &format.Schema), readTextFile(ctx, c, "--labels-file", f.labelsFile, &labels))
 	if err != nil || labels == "" {
 		return format, err
 	}

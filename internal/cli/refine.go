@@ -69,7 +69,7 @@ It exits with 3 if no draft was accepted, and with 4 if it waits for your feedba
 
 func runRefine(ctx context.Context, c *console, o refineOptions) (err error) {
 	if o.Task == "-" {
-		err = readPromptFile(ctx, c, "the task", "-", &o.Task)
+		err = readTextFile(ctx, c, "the task", "-", &o.Task)
 	}
 	if err := cmp.Or(err,
 		readPromptFile(ctx, c, "--prompt-file", o.promptFile, &o.Generator.Text),

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/app/ownprompt"
 	"github.com/prompttune/prompttune/internal/table/adapter"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
@@ -37,11 +38,11 @@ type File struct {
 
 // Open reads through a file once, so that a fault in it shows before any row is paid for.
 func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Prompt) (*File, error) {
-	req := columns.Request{Content: opts.ContentColumns, Inputs: p.InputNames()}
+	req := columns.Request{Content: opts.ContentColumns, Inputs: p.InputNames(), Labels: p.LabelNames(), Fields: p.FieldNames(), Template: ownprompt.Template(p)}
 	table, roles, err := adapter.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: p.LabelNames(),
-	}, adapter.ForInputs)
+	}, columns.Request{Content: req.Content, Inputs: req.Inputs, Label: opts.LabelColumn, Reference: opts.ReferenceColumn}, adapter.ForInputs)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/pyliteral"
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -37,6 +39,11 @@ func (f *File) spell(typed string, known []string) (string, error) {
 		return "", sheet.Errorf("the label is empty")
 	case strings.ContainsAny(strings.TrimSpace(typed), "\r\n"):
 		return "", sheet.Errorf("the label %.60q runs over several lines", typed)
+	case f.style.vector:
+		items, _ := listOf(f.style.sample)
+		if n, _ := strconv.Atoi(tidy(typed)); strconv.Itoa(n) != tidy(typed) || n < 0 || n >= len(items) {
+			return "", sheet.Errorf("%.60q is none of the labels: the file marks them by their places in a list, 0 to %d", typed, len(items)-1)
+		}
 	case strings.ContainsAny(tidy(typed)[:1], "[{"):
 		return "", sheet.Errorf("the label %.60q starts with a bracket, so it would be read as a list or as fields", typed)
 	case f.closed:
@@ -68,6 +75,7 @@ func (f *File) suggestionIn(cell string) []string {
 // parse reads an answer as a person types it. Where a row has several labels, they are
 // a list or have a comma, semicolon or bar between them, and "none" stands for no label.
 func (f *File) parse(cell string, known []string) ([]string, error) {
+	cell = columns.Unquoted(cell)
 	typed, isList := listOf(cell)
 	pieces := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(",;|，、；\n", r) })
 	allKnown := !slices.ContainsFunc(pieces, func(piece string) bool { return match(piece, known) == "" })

@@ -42,7 +42,8 @@ type File struct {
 	width  int              // of the widest row
 	lines  map[string]int   // by key: the line that holds, or is to hold, the answer
 	held   map[int][]string // by line: the labels that the file has
-	closed bool             // no label but Labels may be given
+	style  style
+	closed bool // no label but Labels may be given
 }
 
 // Open reads through a file. It reads from src again whenever it is written.
@@ -54,7 +55,7 @@ func Open(src *io.SectionReader, name string, opts dataset.Options) (*File, erro
 	table, roles, err := adapter.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: req.Labels,
-	}, adapter.ForAnswers)
+	}, req, adapter.ForAnswers)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ func (f *File) readLabels(src *io.SectionReader, opts dataset.Options) (map[int]
 		}
 		cell := cellAt(rec, f.labelAt())
 		items, isList := pyliteral.List(cell)
-		if f.Several = f.Several || isList && f.picks.Pick >= 0; cell != "" && f.row(rec).Key != "" {
+		if f.Several = f.Several || isList && len(items) < 2 && f.picks.Pick >= 0; cell != "" && f.row(rec).Key != "" {
 			filled[rec.Line], some = nil, some || !isList || len(items) > 0
 		}
 	}
@@ -220,6 +221,7 @@ func (f *File) readRows() error {
 		if row.Key == "" {
 			continue
 		}
+		f.style.learn(cellAt(rec, f.labelAt()), f.held[rec.Line])
 		_, isCopy := f.lines[row.Key]
 		answer := Answer{Labels: f.held[rec.Line], Pick: f.picks.Of(rec), Suggestion: f.suggestionIn(cellAt(rec, f.picks.Suggestion))}
 		says := answer.Labels != nil || answer.Pick != ""

@@ -75,7 +75,7 @@ func TestMergeTakesOnlyWhatAPersonGaveOrConfirmed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := "id,text,label,label_pick,label_suggestion\n1,my card is lost,Cards,,\n2,where is my refund,Cards,random,\n3,'=the app is slow,app,typical,\n" +
+	want := "id,text,label,label_pick,label_suggestion\n1,my card is lost,Cards,,\n2,where is my refund,Cards,random,\n3,=the app is slow,app,typical,\n" +
 		"4,where  is my refund,,,\n5,it will not start,,unsure,Cards\n"
 	if diff := cmp.Diff(want, written(t, f, m.Answers)); diff != "" {
 		t.Error(diff)

@@ -1,36 +1,27 @@
 package labelling
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 )
 
-// Write writes the whole file again with some answers, and leaves every other cell as it
-// is. Of a text's copies, one gets the answer, since the others would add nothing to learn or to test.
+// Write writes the file with some answers: as [File.Patch] does if it can, and else as [File.Rewrite] does.
 func (f *File) Write(path string, answers Answers, keep ...string) error {
-	header := append(slices.Clone(f.table.Header), make([]string, f.width-len(f.table.Header))...)
-	if strings.Join(header, "") == "" {
-		header = sheet.Unique(header)
+	if err := f.Patch(path, answers, keep...); !errors.Is(err, sheet.ErrNotInPlace) {
+		return err
 	}
-	place := func(at int, name string) int {
-		if at < 0 {
-			at, header = len(header), append(header, name)
-		}
-		return at
-	}
-	at := f.picks
-	at.Label = place(f.labelAt(), f.LabelColumn)
-	if at.Pick >= 0 || slices.ContainsFunc(slices.Collect(maps.Values(answers)), func(a Answer) bool { return a.Pick != "" }) {
-		stem := strings.TrimSpace(header[at.Label])
-		if stem == "" {
-			stem, header[at.Label] = "label", "label"
-		}
-		at.Pick, at.Suggestion = place(at.Pick, stem+columns.PickSuffix), place(at.Suggestion, stem+columns.SuggestionSuffix)
-	}
+	return f.Rewrite(path, answers, keep...)
+}
+
+// Rewrite writes the file's rows with some answers as a new table, in the format that path names.
+func (f *File) Rewrite(path string, answers Answers, keep ...string) error {
+	header, at := f.layout(answers)
 	w, err := f.table.CreateLike(path, header, keep...)
 	if err != nil {
 		return err
@@ -47,7 +38,64 @@ func (f *File) Write(path string, answers Answers, keep ...string) error {
 	return w.Commit()
 }
 
-// edits returns a record's new cells, by column.
+// Patch writes a copy of the file in which only the cells of some answers differ, or fails with [sheet.ErrNotInPlace].
+// Of a text's unlabelled copies, one gets the answer, since the others would add nothing to learn or to test.
+func (f *File) Patch(path string, answers Answers, keep ...string) error {
+	header, at := f.layout(answers)
+	if !f.addsColumns(header) {
+		header = header[:len(f.table.Header)]
+	}
+	return f.table.Patch(path, header, func(yield func(sheet.Change, error) bool) {
+		for rec, err := range f.records {
+			change := sheet.Change{Record: rec}
+			if err == nil {
+				change.To = f.edits(rec, at, answers)
+			}
+			if !yield(change, err) {
+				return
+			}
+		}
+	}, keep...)
+}
+
+func (f *File) addsColumns(header []string) bool { return len(header) > f.width }
+
+// Reread returns the options that read what [File.Patch] wrote, given those that read the file.
+// With new columns, a file has a header and a separator even if it had none.
+func (f *File) Reread(opts dataset.Options, answers Answers) dataset.Options {
+	if header, _ := f.layout(answers); f.addsColumns(header) {
+		if opts.NoHeader = false; f.table.Separator == "" {
+			opts.Separator, opts.Quotes = "", ""
+		}
+	}
+	return opts
+}
+
+// layout returns the header that the answers need, and the places of their columns in it.
+func (f *File) layout(answers Answers) (header []string, at columns.Picks) {
+	header = append(slices.Clone(f.table.Header), make([]string, f.width-len(f.table.Header))...)
+	if strings.Join(header, "") == "" {
+		header = sheet.Unique(header)
+	}
+	place := func(at int, name string) int {
+		if at < 0 {
+			at, header = len(header), append(header, name)
+		}
+		return at
+	}
+	at = f.picks
+	at.Label = place(f.labelAt(), f.LabelColumn)
+	if at.Pick >= 0 || slices.ContainsFunc(slices.Collect(maps.Values(answers)), func(a Answer) bool { return a.Pick != "" }) {
+		stem := strings.TrimSpace(header[at.Label])
+		if stem == "" {
+			stem, header[at.Label] = "label", "label"
+		}
+		at.Pick, at.Suggestion = place(at.Pick, stem+columns.PickSuffix), place(at.Suggestion, stem+columns.SuggestionSuffix)
+	}
+	return header, at
+}
+
+// edits returns those of a record's cells that change, by column.
 func (f *File) edits(rec sheet.Record, at columns.Picks, answers Answers) map[int]any {
 	key := f.row(rec).Key
 	answer, ok := answers[key]
@@ -56,15 +104,20 @@ func (f *File) edits(rec sheet.Record, at columns.Picks, answers Answers) map[in
 		return nil
 	}
 	edits := map[int]any{}
-	if !sameLabels(answer.Labels, f.Answers[key].Labels) {
-		edits[at.Label] = f.cell(answer.Labels)
-	} else if f.Several { // lists and joined labels cannot share a column
-		edits[at.Label] = f.cell(f.held[rec.Line])
+	if !sameLabels(answer.Labels, f.Answers[key].Labels) && !sameLabels(answer.Labels, f.held[rec.Line]) {
+		edits[at.Label] = f.styled(answer.Labels, cellAt(rec, f.labelAt()))
 	}
-	if at.Pick >= 0 && holds {
-		if edits[at.Pick], edits[at.Suggestion] = answer.Pick, nil; answer.Labels == nil {
-			edits[at.Suggestion] = f.cell(answer.Suggestion)
-		}
+	if at.Pick < 0 || !holds {
+		return edits
+	}
+	if answer.Pick != f.picks.Of(rec) {
+		edits[at.Pick] = answer.Pick
+	}
+	if answer.Labels != nil {
+		answer.Suggestion = nil
+	}
+	if !sameLabels(answer.Suggestion, f.suggestionIn(cellAt(rec, f.picks.Suggestion))) {
+		edits[at.Suggestion] = f.cell(answer.Suggestion)
 	}
 	return edits
 }

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -19,19 +21,12 @@ import (
 // looksLikeMessages matches the start of a list of messages, or of a request that holds one.
 var looksLikeMessages = regexp.MustCompile(`(?s)^\s*(\[\s*\{.*["']role["']\s*:|\{\s*["'].*messages["']\s*:\s*\[.*["']role["']\s*:)`)
 
-var roles = map[string]string{
-	"system": llm.RoleSystem, "developer": llm.RoleSystem, "user": llm.RoleUser, "human": llm.RoleUser,
-	"assistant": llm.RoleAssistant, "ai": llm.RoleAssistant,
-}
-
-type message struct {
-	Role    string          `json:"role"`
-	Content json.RawMessage `json:"content"`
-}
-
 // WithText returns p with a text or, if that is JSON of chat messages, with those. A warning names what else the JSON holds.
 func WithText(p prompt.Prompt, text string) (_ prompt.Prompt, warning string, err error) {
-	if !looksLikeMessages.MatchString(text) {
+	if err := CheckFormat("", text); err != nil {
+		return p, "", err
+	}
+	if text = template.WithoutTriples(text); !looksLikeMessages.MatchString(text) {
 		p.Text = text
 		return p, "", nil
 	}
@@ -39,7 +34,7 @@ func WithText(p prompt.Prompt, text string) (_ prompt.Prompt, warning string, er
 	p.Text, p.Turns = "", nil
 	for i := 0; err == nil && i < len(messages); i++ {
 		var turn prompt.Turn
-		if turn, err = messages[i].turn(); err != nil {
+		if turn, err = turnOf(messages[i]); err != nil {
 			err = fmt.Errorf("message %d %w", i+1, err)
 		}
 		p.Turns = append(p.Turns, turn)
@@ -57,7 +52,8 @@ func WithText(p prompt.Prompt, text string) (_ prompt.Prompt, warning string, er
 	return p, warning, nil
 }
 
-func decodeMessages(text string) (messages []message, warning string, err error) {
+// decodeMessages also takes the system message that some APIs have beside the others.
+func decodeMessages(text string) (messages []json.RawMessage, warning string, err error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		err = decode(text, &messages)
 		return messages, "", err
@@ -69,6 +65,10 @@ func decodeMessages(text string) (messages []message, warning string, err error)
 	if json.Unmarshal(request["messages"], &messages) != nil {
 		return nil, "", errors.New(`it has no list of them under "messages"`)
 	}
+	if system := request["system"]; value.FromJSON(system) != "" {
+		messages = slices.Insert(messages, 0, fmt.Appendf(nil, `{"role":"system","content":%s}`, system))
+	}
+	delete(request, "system")
 	if delete(request, "messages"); len(request) > 0 {
 		warning = fmt.Sprintf("only the prompt's messages are read, and not its %s; a schema for the reply goes in --schema", strings.Join(slices.Sorted(maps.Keys(request)), ", "))
 	}
@@ -88,25 +88,20 @@ func decode(text string, v any) error {
 	return err
 }
 
-func (m message) turn() (prompt.Turn, error) {
-	turn := prompt.Turn{Role: roles[strings.ToLower(m.Role)]}
-	if turn.Role == "" {
-		return turn, fmt.Errorf("has the role %q, and only system, user and assistant can be sent", m.Role)
+func turnOf(raw json.RawMessage) (prompt.Turn, error) {
+	var m chatmessage.Message
+	if read := chatmessage.Read(slices.Concat([]byte("["), raw, []byte("]"))); read != nil {
+		m = read[0]
 	}
-	var parts []struct{ Text *string }
 	switch {
-	case json.Unmarshal(m.Content, &turn.Content) == nil:
-	case json.Unmarshal(m.Content, &parts) == nil && !slices.ContainsFunc(parts, func(part struct{ Text *string }) bool { return part.Text == nil }):
-		var texts []string
-		for _, part := range parts {
-			texts = append(texts, *part.Text)
-		}
-		turn.Content = strings.Join(texts, "\n")
+	case m.Role != "" && !slices.Contains([]string{llm.RoleSystem, llm.RoleUser, llm.RoleAssistant}, m.Role):
+		return prompt.Turn{}, fmt.Errorf("has the role %q, and only system, user and assistant can be sent", m.Role)
+	case m.Role == "" && !strings.Contains(string(raw), `"role"`):
+		return prompt.Turn{}, errors.New(`needs a "role"`)
+	case strings.TrimSpace(m.Text) == "" || m.NotText != "" || len(m.Calls) > 0:
+		return prompt.Turn{}, errors.New(`needs a "content" that is text, and nothing else`)
 	}
-	if strings.TrimSpace(turn.Content) == "" {
-		return turn, errors.New(`needs a "content" that is text, and nothing else`)
-	}
-	return turn, nil
+	return prompt.Turn{Role: m.Role, Content: m.Text}, nil
 }
 
 // checkEnd refuses messages that leave the row no turn at their end.

@@ -94,7 +94,7 @@ func (w *Workbench) withTable(u Upload, purpose adapter.Use, use func(*sheet.Tab
 		o := u.Options
 		table, roles, err := adapter.Read(io.NewSectionReader(file, 0, u.Size), u.Name, sheet.Options{
 			Sheet: o.Sheet, Separator: o.Separator, Encoding: o.Encoding, Quotes: o.Quotes, HeaderLine: o.HeaderLine, NoHeader: o.NoHeader, Known: u.request(nil).Known,
-		}, purpose)
+		}, u.request(nil), purpose)
 		if err != nil {
 			return err
 		}

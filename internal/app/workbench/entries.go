@@ -3,10 +3,12 @@ package workbench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
@@ -85,25 +87,50 @@ func (w *Workbench) withLabels(u Upload, use func(*labelling.File) error) error 
 	})
 }
 
-// withCopy calls use with a copy of an upload that has the entries' labels in it.
-func (w *Workbench) withCopy(u Upload, entries []Entry, use func(*os.File, *labelling.File) error) error {
+// A labelledCopy is an upload with the entries' labels in it.
+type labelledCopy struct {
+	*os.File
+	name string
+	// options read it as the upload is read.
+	options dataset.Options
+}
+
+// withCopy calls use with a copy in which only the labels differ or, where its format does not allow that, with a plain table.
+func (w *Workbench) withCopy(u Upload, entries []Entry, use func(labelledCopy) error) error {
 	dir, err := os.MkdirTemp(w.folder(u), "copy")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	return w.withLabels(u, func(f *labelling.File) error {
-		path := filepath.Join(dir, "labelled"+u.extension())
-		if err := f.Write(path, overlay(f.Answers, entries)); err != nil {
-			return err
+	return w.withLabels(u, func(f *labelling.File) (err error) {
+		answers, extension := overlay(f.Answers, entries), filepath.Ext(u.Name)
+		c := labelledCopy{name: strings.TrimSuffix(u.Name, extension) + "-labelled" + extension, options: layoutOf(u.Options)}
+		path := filepath.Join(dir, "labelled"+extension)
+		if err = f.Patch(path, answers); errors.Is(err, sheet.ErrNotInPlace) {
+			c.name, c.options, path = u.derivedName("labelled"), dataset.Options{}, filepath.Join(dir, "labelled"+u.extension())
+			if c.options.Separator = map[string]string{".csv": ",", ".tsv": "tab"}[u.extension()]; c.options.Separator != "" {
+				c.options.Quotes, c.options.HeaderLine = "csv", 1
+			}
+			err = f.Rewrite(path, answers)
+		} else {
+			c.options = f.Reread(c.options, answers)
 		}
-		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		c.options.Task, c.options.ContentColumns, c.options.LabelColumn = u.Options.Task, u.Options.ContentColumns, cmp.Or(u.Options.LabelColumn, f.LabelColumn)
+		if len(c.options.ContentColumns) == 0 {
+			c.options.ContentColumns = f.InputColumns
+		}
+		if f.Several {
+			c.options.Task = dataset.Multilabel
+		}
+		if c.File, err = os.Open(path); err != nil {
+			return err
+		}
+		defer c.Close()
 		_ = os.RemoveAll(dir) // where an open file can be removed, not even a killed process leaves it behind
-		return use(file, f)
+		return use(c)
 	})
 }
 
@@ -113,8 +140,8 @@ func (w *Workbench) Download(ctx context.Context, u Upload, send func(name strin
 	if err != nil {
 		return err
 	}
-	return w.withCopy(u, entries, func(file *os.File, _ *labelling.File) error {
-		send(u.derivedName("labelled"), file)
+	return w.withCopy(u, entries, func(c labelledCopy) error {
+		send(c.name, c.File)
 		return nil
 	})
 }
@@ -127,17 +154,5 @@ func (w *Workbench) withData(u Upload, entries []Entry, use func(app.Source, dat
 		}
 		return w.withOriginal(u, func(file *os.File) error { return use(app.Source{Name: u.Name, Reader: file}, u.Options) })
 	}
-	return w.withCopy(u, entries, func(file *os.File, f *labelling.File) error {
-		opts := dataset.Options{Task: u.Options.Task, ContentColumns: u.Options.ContentColumns, LabelColumn: cmp.Or(u.Options.LabelColumn, f.LabelColumn)}
-		if len(opts.ContentColumns) == 0 {
-			opts.ContentColumns = f.InputColumns
-		}
-		if f.Several {
-			opts.Task = dataset.Multilabel
-		}
-		if opts.Separator = map[string]string{".csv": ",", ".tsv": "tab"}[u.extension()]; opts.Separator != "" {
-			opts.Quotes, opts.HeaderLine = "csv", 1
-		}
-		return use(app.Source{Name: u.derivedName("labelled"), Reader: file}, opts)
-	})
+	return w.withCopy(u, entries, func(c labelledCopy) error { return use(app.Source{Name: c.name, Reader: c.File}, c.options) })
 }

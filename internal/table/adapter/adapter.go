@@ -1,8 +1,9 @@
-// Package adapter turns the files that labelling tools export into plain tables.
+// Package adapter turns nested JSON, chat messages and the files that labelling tools export into plain tables.
 // Each tool has one file here, which says how to recognise its export and read a row of it.
 package adapter
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +21,8 @@ type format struct {
 	roles   columns.Roles
 	// nested reports that the inputs are not columns of the file itself.
 	nested bool
+	// writable reports that a row reads the same once a cell of it is changed, or a column added, in the file itself.
+	writable bool
 	// warning and refusal apply where the answers are wanted.
 	warning, refusal string
 }
@@ -48,7 +51,7 @@ func answered(cells row, answer cell) item {
 
 // detectors are tried in order. Each returns nil for a table that is not in its format.
 var detectors = []func(*sheet.Table) *format{
-	predictions, labelStudio, labelStudioFlat, prodigy, argilla, argillaRecords, promptfoo, langfuse, jira, huggingFace, chat, doccano,
+	predictions, labelStudio, labelStudioFlat, prodigy, argilla, argillaRecords, promptfoo, langfuse, jira, huggingFace, doccano,
 }
 
 // A Use says what a table is read for.
@@ -63,29 +66,42 @@ const (
 )
 
 // Read is [sheet.Read] followed by [Apply]. It also reads fastText's lines, which are no table.
-func Read(src *io.SectionReader, name string, opts sheet.Options, use Use) (*sheet.Table, columns.Roles, error) {
+func Read(src *io.SectionReader, name string, opts sheet.Options, req columns.Request, use Use) (*sheet.Table, columns.Roles, error) {
 	f := fastText(src, &opts)
 	t, err := sheet.Read(src, name, opts)
 	if err != nil {
 		return nil, nil, err
 	}
 	if f != nil {
-		return f.apply(t, use)
+		return f.apply(t, req, use)
 	}
-	return Apply(t, use)
+	return Apply(t, req, use)
 }
 
-// Apply returns an export as a plain table, with what its format says of the columns. Any other table comes back as it is.
-func Apply(t *sheet.Table, use Use) (*sheet.Table, columns.Roles, error) {
-	for _, detect := range detectors {
-		if f := detect(t); f != nil {
-			return f.apply(t, use)
-		}
+// Apply returns an export as a plain table, with what its format says of the columns, and with a
+// column for each path that req names. Any other table comes back as it is.
+func Apply(t *sheet.Table, req columns.Request, use Use) (*sheet.Table, columns.Roles, error) {
+	var f *format
+	for i := 0; f == nil && i < len(detectors); i++ {
+		f = detectors[i](t)
 	}
-	return t, nil, nil
+	if f != nil && f.convert != nil {
+		return f.apply(t, req, use)
+	}
+	inner := nested(t, req, use)
+	if inner == nil && len(askedPaths(t, req, first(t).names())) > 0 {
+		inner = &format{name: "nested", nested: true, writable: true, convert: func(r row) item { return item{cells: r} }}
+	}
+	if inner != nil && f != nil {
+		inner.name, inner.roles, inner.warning = f.name, f.roles, cmp.Or(f.warning, inner.warning)
+	}
+	if f = cmp.Or(inner, f); f == nil {
+		return t, nil, nil
+	}
+	return f.apply(t, req, use)
 }
 
-func (f *format) apply(t *sheet.Table, use Use) (*sheet.Table, columns.Roles, error) {
+func (f *format) apply(t *sheet.Table, req columns.Request, use Use) (*sheet.Table, columns.Roles, error) {
 	if f.refusal != "" && use == ForAnswers {
 		return nil, nil, sheet.Errorf("%s %s", t.Name, f.refusal)
 	}
@@ -95,11 +111,15 @@ func (f *format) apply(t *sheet.Table, use Use) (*sheet.Table, columns.Roles, er
 	if f.convert == nil {
 		return t, f.roles, nil
 	}
-	c := &conversion{format: f, source: t, use: use, roles: columns.Roles{}, place: map[string]int{}, questions: map[string]*question{}, texts: map[string]*text{}}
-	if err := c.findColumns(); err != nil {
+	c := &conversion{format: f, source: t, use: use, content: req.Content}
+	err := c.findColumns()
+	if c.paths = askedPaths(t, req, c.header); err == nil && len(c.paths) > 0 {
+		err = c.findColumns()
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	if use == ForInputs && !f.nested {
+	if use == ForInputs && !f.nested && len(c.paths) == 0 {
 		return t, c.roles, nil
 	}
 	if use == ForAnswers {
@@ -116,6 +136,8 @@ type conversion struct {
 	*format
 	source *sheet.Table
 	use    Use
+	// content holds the inputs that were asked for, and paths all that was asked for and is no column of the format's.
+	content, paths []string
 
 	header    []string
 	roles     columns.Roles
@@ -131,7 +153,7 @@ type text struct {
 	annotations []annotation
 }
 
-func (c *conversion) items(visit func(line int, it item) bool) error {
+func (c *conversion) items(visit func(rec sheet.Record, it item) bool) error {
 	for rec, err := range c.source.Records() {
 		if err != nil {
 			return err
@@ -139,16 +161,43 @@ func (c *conversion) items(visit func(line int, it item) bool) error {
 		if len(rec.Cells) > len(c.source.Header) {
 			return c.source.Errorf(rec.Line, "the row has %d cells and the header %d: put quotes around a text that holds %q", len(rec.Cells), len(c.source.Header), c.source.Separator)
 		}
-		if !visit(rec.Line, c.convert(rowOf(c.source, rec))) {
+		it := c.convert(rowOf(c.source, rec))
+		for i, cell := range it.cells {
+			if cell.role == columns.Input {
+				it.cells[i] = cell.spoken()
+			}
+		}
+		for _, path := range c.paths {
+			it.cells = withPath(it.cells, rowOf(c.source, rec), path)
+		}
+		if kind := c.notText(it); kind != "" {
+			return c.source.Errorf(rec.Line, "a message has a part that is not text (%s), and pictures, sound and files cannot be sent to the model: remove such parts or rows, or name the path of the text alone with --content-column", kind)
+		} else if !visit(rec, it) {
 			break
 		}
 	}
 	return nil
 }
 
+// notText names a part of an input or an answer that is not text, if there is one.
+func (c *conversion) notText(it item) string {
+	for _, cell := range it.cells {
+		if cell.notText != "" && (len(c.content) == 0 && (cell.role == columns.Input || columns.NamesInput(cell.name)) || cell.named(c.content...) || cell.named(c.paths...)) {
+			return cell.notText
+		}
+	}
+	for _, a := range it.annotations {
+		if i := slices.IndexFunc(a.cells, func(answer cell) bool { return answer.notText != "" }); i >= 0 && c.use == ForAnswers {
+			return a.cells[i].notText
+		}
+	}
+	return ""
+}
+
 func (c *conversion) findColumns() error {
+	c.header, c.asked, c.roles, c.place, c.questions, c.texts = nil, nil, columns.Roles{}, map[string]int{}, map[string]*question{}, map[string]*text{}
 	var own row
-	err := c.items(func(line int, it item) bool {
+	err := c.items(func(rec sheet.Record, it item) bool {
 		for _, cell := range it.cells {
 			if _, ok := c.place[cell.name]; !ok {
 				c.place[cell.name], own = len(own), append(own, cell)
@@ -156,7 +205,7 @@ func (c *conversion) findColumns() error {
 		}
 		if it.key != "" && c.use == ForAnswers {
 			if c.texts[it.key] == nil {
-				c.texts[it.key] = &text{line: line}
+				c.texts[it.key] = &text{line: rec.Line}
 			}
 			c.texts[it.key].annotations = append(c.texts[it.key].annotations, it.annotations...)
 		}
@@ -170,7 +219,7 @@ func (c *conversion) findColumns() error {
 		if c.questions[cell.name] != nil && columns.NamesAnswer(cell.name) {
 			cell.name = "imported_" + cell.name
 		}
-		c.header, c.roles[cell.name] = append(c.header, cell.name), cell.role
+		c.header, c.roles[cell.name] = append(c.header, cell.name), cmp.Or(cell.role, c.format.roles[cell.name])
 	}
 	for _, q := range c.asked {
 		name := q.name
@@ -184,7 +233,8 @@ func (c *conversion) findColumns() error {
 
 // records yields the plain rows, and tells note of each that was not read as it stands.
 func (c *conversion) records(note func(format string, line int), yield func(sheet.Record, error) bool) {
-	err := c.items(func(line int, it item) bool {
+	err := c.items(func(from sheet.Record, it item) bool {
+		line, places := from.Line, make([]*sheet.Place, len(c.header))
 		if first := c.texts[it.key]; first != nil && first.line != line {
 			return true
 		} else if first != nil {
@@ -192,7 +242,8 @@ func (c *conversion) records(note func(format string, line int), yield func(shee
 		}
 		rec := sheet.Record{Line: line, Cells: make([]string, len(c.header)), JSON: make([]bool, len(c.header)), Unanswered: len(it.annotations) == 0 && len(c.asked) > 0}
 		for _, cell := range it.cells {
-			rec.Cells[c.place[cell.name]], rec.JSON[c.place[cell.name]] = cell.text, cell.json
+			at := c.place[cell.name]
+			rec.Cells[at], rec.JSON[at], places[at] = cell.text, cell.json, cell.place
 		}
 		if rec.Unanswered && it.skipped != "" {
 			note("found %s with no answer to use, as "+it.skipped, line)
@@ -200,10 +251,13 @@ func (c *conversion) records(note func(format string, line int), yield func(shee
 		for i, q := range c.asked {
 			answer, agreement := q.decide(it.annotations)
 			rec.Cells[len(c.place)+i], rec.JSON[len(c.place)+i] = answer.text, answer.json || answer.text == ""
-			if agreement != "" {
+			if places[len(c.place)+i] = answer.place; agreement != "" {
 				note(fmt.Sprintf("annotators disagree on %q in %%s; %s", strings.ReplaceAll(q.name, "%", "%%"), agreement), line)
 				rec.Unanswered = rec.Unanswered || answer.text == ""
 			}
+		}
+		if c.writable {
+			rec.From, rec.Places = &from, places
 		}
 		return yield(rec, nil)
 	})

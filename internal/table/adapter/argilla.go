@@ -32,12 +32,7 @@ func argilla(t *sheet.Table) *format {
 			a := &it.annotations[responses[question]-1]
 			a.cells = append(a.cells, argillaAnswer(question, answer))
 		}
-		for _, field := range object(record.get("fields")).as(columns.Input) {
-			if turns := turnsOf(field.text); len(turns) > 0 {
-				field.text, field.json = transcript(turns), false
-			}
-			it.cells = append(it.cells, field)
-		}
+		it.cells = object(record.get("fields")).as(columns.Input)
 		it.cells = append(it.cells, object(record.get("metadata"))...)
 		for _, question := range object(record.get("responses")) {
 			for _, c := range list(question.text) {

@@ -2,96 +2,235 @@ package adapter
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/columns"
-	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
+	"github.com/prompttune/prompttune/internal/text/value"
 )
 
-// chat reads conversations, as files for fine-tuning hold them. The assistant's last
-// turn is the answer and the turns before it are the input, unless a column holds the answer.
-func chat(t *sheet.Table) *format {
-	var names []string
-	r := first(t)
-	for _, name := range []string{"messages", "conversations", "conversation", "input", "prompt", "completion"} {
-		if len(turnsOf(r.get(name))) > 0 {
-			names = append(names, name)
+// A chat says where a file's rows hold messages. The assistant's last turn is the answer and
+// the turns before it are the input, unless a column holds the answer.
+type chat struct {
+	// These are paths. A conversation has a person's turns, and a reply only the assistant's.
+	conversations, replies, unused []string
+	system                         string
+
+	systemRole columns.Role
+	// hasAnswer reports that another column holds the answers, and hasInput that another holds the input.
+	hasAnswer, hasInput bool
+	// byName reports that a call's answer is the tool's name, and not its arguments.
+	byName bool
+}
+
+var (
+	conversationNames = []string{"messages", "conversations", "conversation", "contents", "input", "inputs", "prompt", "chosen"}
+	systemNames       = []string{"system", "systemInstruction", "system_instruction", "system_prompt", "instructions"}
+	mediaNames        = []string{"image", "images", "audio", "audios", "video", "videos"}
+	// worseName matches the names under which files of preferences keep the answer that lost.
+	worseName = regexp.MustCompile(`(?i)rejected|(non|not|dis|un|less)[_ -]?preferred`)
+)
+
+// findChat returns nil if the first row holds no messages.
+func findChat(first row, req columns.Request) *chat {
+	c := &chat{}
+	said := map[string]string{}
+	var find func(path string, in cell, depth int)
+	find = func(path string, in cell, depth int) {
+		turns := in.turns()
+		switch people := withoutSystem(turns); {
+		case len(turns) == 0 || !slices.ContainsFunc(turns, turn.HasUsualRole) && !in.named(conversationNames...):
+			for i, child := range in.children() {
+				if depth < 6 && (i == 0 || in.isObject()) {
+					find(path+"."+child.name, child, depth+1)
+				}
+			}
+		case len(people) == 0 || in.named(systemNames...):
+			c.system = path
+		case worseName.MatchString(path):
+			c.unused = append(c.unused, path)
+		case isReply(people):
+			c.replies = append(c.replies, path)
+		default:
+			c.conversations = append(c.conversations, path)
+			for _, t := range people {
+				said[path] += t.Text + "\x00"
+			}
 		}
 	}
-	if len(names) == 0 {
+	for _, column := range first {
+		find(column.name, column, 0)
+	}
+	for _, path := range slices.Backward(slices.Clone(c.conversations)) { // one may only be the start of another
+		if slices.ContainsFunc(c.conversations, func(other string) bool { return other != path && strings.HasPrefix(said[other], said[path]) }) {
+			c.conversations, c.unused = slices.DeleteFunc(c.conversations, func(other string) bool { return other == path }), append(c.unused, path)
+		}
+	}
+	if len(c.conversations)+len(c.replies) == 0 {
 		return nil
 	}
-	hasAnswer := slices.ContainsFunc(r.without(names...), func(c cell) bool { return columns.NamesAnswer(c.name) })
-	split := func(r row) (system string, turns row) {
-		for _, name := range names {
-			turns = append(turns, turnsOf(r.get(name))...)
+	for _, path := range c.conversations {
+		for _, name := range systemNames {
+			if _, ok := first.at(sibling(path, name)); ok {
+				c.system = cmp.Or(c.system, sibling(path, name))
+			}
 		}
-		return turns.get("system"), turns.without("system")
 	}
-	f := &format{name: "chat", nested: true}
+	answer := cmp.Or(req.Label, req.Reference)
+	isOwn := answer == "assistant" || c.holds(cell{name: strings.Split(bracketed.Replace(answer), ".")[0]})
+	for _, other := range first {
+		if !c.holds(other) {
+			c.hasAnswer = c.hasAnswer || columns.NamesAnswer(other.name) && !isOwn
+			c.hasInput = c.hasInput || columns.NamesInput(other.name) && other.asJSON() == nil && len(c.conversations) == 1 &&
+				!(cell{name: lastName(c.conversations[0])}).named(conversationNames...) && !strings.Contains(said[c.conversations[0]], other.text)
+		}
+	}
+	return c
+}
+
+func lastName(path string) string { return path[strings.LastIndex(path, ".")+1:] }
+
+func sibling(path, name string) string { return strings.TrimSuffix(path, lastName(path)) + name }
+
+func (c *chat) paths() []string {
+	return slices.Concat(c.conversations, c.replies, c.unused, []string{c.system})
+}
+
+// holds reports whether a column has some of the messages in it.
+func (c *chat) holds(column cell) bool {
+	return column.name != "" && slices.ContainsFunc(c.paths(), func(path string) bool { return strings.HasPrefix(path+".", column.name+".") })
+}
+
+// survey settles what depends on many rows, and returns a warning or "". Head holds the first of all.
+func (c *chat) survey(head []row, all func(func(row) bool), req columns.Request) (warning string) {
 	counts, most := map[string]int{}, 0
-	for _, rec := range t.Head {
-		system, _ := split(rowOf(t, rec))
+	for _, r := range head {
+		system := c.systemOf(r).text
 		counts[system]++
 		most = max(most, counts[system])
 	}
-	systemRole := columns.Ignored
-	if 20*most < 19*len(t.Head) { // more than a stray edit
-		systemRole = columns.Input
-	} else if counts[""] < len(t.Head) {
-		f.warning = "the rows' system message is not used; to start from it, give it as the prompt"
+	c.systemRole = columns.Ignored
+	if 20*most < 19*len(head) && len(req.Inputs) != 1 { // more than a stray edit
+		c.systemRole = columns.Input
+	} else if counts[""] < len(head) {
+		warning = "the rows' system message is not used; to start from it, give it as the prompt"
 	}
-	f.convert = func(r row) item {
-		system, turns := split(r)
-		it := item{cells: r.without(names...)}
-		if system != "" {
-			it.cells = append(it.cells, cell{name: "system", text: system, role: systemRole})
+	// The arguments are the answer only where the name says nothing: every row calls the same tool.
+	name := ""
+	c.byName = req.Kind == columns.Labels
+	for r := range all {
+		if c.byName || req.Kind == columns.Objects {
+			break
 		}
-		if last := len(turns) - 1; last > 0 && turns[last].name == "assistant" && !hasAnswer {
-			it.annotations, turns = []annotation{{cells: turns[last:]}}, turns[:last]
-		}
-		it.cells = append(it.cells, cell{name: "user", text: transcript(turns), role: columns.Input})
-		return it
-	}
-	return f
-}
-
-var speakers = map[string]string{"human": "user", "gpt": "assistant", "model": "assistant", "developer": "system"}
-
-// turnsOf returns a list of messages as texts named by their roles, and none for any other value.
-func turnsOf(text string) (turns row) {
-	for _, c := range list(text) {
-		message := object(c.text)
-		role := message.get("role", "from")
-		if role == "" || len(message) > 1 && !message.has("content", "value", "tool_calls") {
-			return nil
-		} else if len(message) == 1 {
-			continue
-		}
-		content, _ := message.find("content", "value")
-		var texts []string
-		for _, part := range list(content.text) {
-			if text := object(part.text).get("text"); content.json && text != "" {
-				texts = append(texts, text)
+		for _, path := range slices.Concat(c.conversations, c.replies) {
+			if _, answer := splitAnswer(c.turnsAt(r, path)); len(answer) > 0 {
+				called := answerOf(answer, true).text
+				c.byName, name = c.byName || len(callsOf(answer)) == 0 || name != "" && called != name, called
 			}
 		}
-		for _, call := range list(message.get("tool_calls")) {
-			content.text = cmp.Or(content.text, object(object(call.text).get("function")).get("arguments"))
-		}
-		turns = append(turns, cell{name: cmp.Or(speakers[role], role), text: cmp.Or(strings.Join(texts, "\n"), content.text)})
 	}
-	return turns
+	return warning
 }
 
-// transcript returns the text of a single turn, or each of several after its role.
-func transcript(turns row) string {
-	if len(turns) == 1 {
-		return turns[0].text
+// turnsAt reads anything but messages as one turn, since some rows may have a bare text there.
+func (c *chat) turnsAt(r row, path string) []turn {
+	in, _ := r.at(path)
+	if turns := in.turns(); turns != nil || value.FromJSON([]byte(in.text)) == "" {
+		return turns
 	}
-	var lines []string
-	for _, turn := range turns {
-		lines = append(lines, turn.name+": "+turn.text)
+	bare := chatmessage.Message{Role: chatmessage.User, Text: in.text, Path: []string{}}
+	if slices.Contains(c.replies, path) {
+		bare.Role = chatmessage.Assistant
+	} else if in.json {
+		bare.NotText = "unknown"
 	}
-	return strings.Join(lines, "\n")
+	return []turn{{bare, in}}
+}
+
+func (c *chat) systemOf(r row) cell {
+	var texts []string
+	if own, _ := r.at(c.system); own.turns() != nil {
+		texts = append(texts, transcript(own.turns()).text)
+	} else if own.text != "" {
+		texts = append(texts, cmp.Or(chatmessage.Content(own.asJSON()).Text, own.text))
+	}
+	for _, path := range c.conversations {
+		for _, t := range c.turnsAt(r, path) {
+			if t.Role == chatmessage.System && !slices.Contains(texts, t.Text) {
+				texts = append(texts, t.Text)
+			}
+		}
+	}
+	return cell{name: "system", text: strings.Join(texts, "\n"), role: c.systemRole}
+}
+
+// convert returns a row's messages as cells, after its other columns.
+func (c *chat) convert(r row) (it item) {
+	for _, column := range r {
+		if !c.holds(column) {
+			it.cells = append(it.cells, column)
+		} else if !slices.Contains(c.paths(), column.name) {
+			it.cells = append(it.cells, c.besideMessages(column)...)
+		}
+	}
+	if system := c.systemOf(r); system.text != "" {
+		it.cells = append(it.cells, system)
+	}
+	var answers row
+	answer := func(name string, turns []turn) {
+		said := answerOf(turns, c.byName)
+		if said.name = name; c.hasAnswer {
+			said.role, it.cells = 0, append(it.cells, said)
+		} else if said.text != "" || said.notText != "" {
+			answers = append(answers, said)
+		}
+		if _, last := splitAnswer(turns); len(callsOf(last)) > 0 {
+			rest := answerOf(turns, !c.byName)
+			it.cells = append(it.cells, cell{name: map[bool]string{true: "arguments", false: "function"}[c.byName], text: rest.text})
+		}
+	}
+	replies := c.replies
+	for _, path := range c.conversations {
+		turns, name := withoutSystem(c.turnsAt(r, path)), "user"
+		switch before, last := splitAnswer(turns); {
+		case len(c.conversations) > 1 || c.hasInput:
+			name = path
+		case c.hasAnswer && slices.Equal(replies, []string{"completion"}): // the label is about the completion
+			turns, replies = append(turns, c.turnsAt(r, replies[0])...), nil
+		case !c.hasAnswer && len(replies) == 0:
+			answer("assistant", last)
+			if len(last) == 0 && len(before) < len(turns) {
+				it.skipped = "the assistant's turns have a weight of 0"
+			}
+			turns = before
+		}
+		input := transcript(turns)
+		if input.name = name; !c.hasInput {
+			input.role = columns.Input
+		}
+		if media, _ := r.find(mediaNames...); value.FromJSON([]byte(media.text)) != "" {
+			input.notText = media.name
+		}
+		it.cells = append(it.cells, input)
+	}
+	for _, path := range replies {
+		answer(cmp.Or(map[string]string{"completion": "assistant"}[path], path), c.turnsAt(r, path))
+	}
+	if len(answers) > 0 {
+		it.annotations = []annotation{{cells: answers}}
+	}
+	return it
+}
+
+// besideMessages keeps a column that has more in it than messages. The sentences beside those of an input are inputs too.
+func (c *chat) besideMessages(column cell) row {
+	cells := row{column}.as(columns.Ignored)
+	for _, member := range column.children() {
+		if column.named("input", "inputs") && !member.json && strings.Contains(member.text, " ") && !slices.Contains(c.paths(), column.name+"."+member.name) {
+			cells = append(cells, row{member}.as(columns.Input)...)
+		}
+	}
+	return cells
 }

@@ -18,7 +18,7 @@ func jira(t *sheet.Table) *format {
 	for _, c := range r {
 		repeats[c.name]++
 	}
-	return &format{name: "Jira", convert: func(issue row) item {
+	return &format{name: "Jira", writable: true, convert: func(issue row) item {
 		var cells row
 		values := map[string][]string{}
 		for _, c := range issue {
@@ -35,7 +35,7 @@ func jira(t *sheet.Table) *format {
 			case c.named("Comment"):
 				cells[i].text = strings.Join(values[c.name], "\n")
 			default:
-				cells[i].text, cells[i].json = value.JSON(values[c.name]), true
+				cells[i].text, cells[i].json, cells[i].place = value.JSON(values[c.name]), true, nil
 			}
 		}
 		return item{cells: cells.as(columns.Input, "Summary", "Description").as(columns.Ignored, "Issue key", "Issue id", "Work item key", "Work item id")}

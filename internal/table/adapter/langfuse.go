@@ -17,20 +17,15 @@ func langfuse(t *sheet.Table) *format {
 	}
 	unquoted := func(c cell) cell {
 		if !c.json && t.Separator != "" && strings.HasPrefix(c.text, `"`) && json.Valid([]byte(c.text)) {
-			return cellOf(c.name, []byte(c.text))
+			c.text, _ = sheet.CellOf([]byte(c.text))
 		}
 		return c
 	}
-	return &format{name: "Langfuse", nested: true, convert: func(r row) item {
+	return &format{name: "Langfuse", nested: true, writable: true, convert: func(r row) item {
 		input, _ := r.find("input")
-		inputs := object(input.text)
-		if len(inputs) == 0 {
+		inputs := input.children()
+		if !input.isObject() || input.turns() != nil {
 			inputs = row{unquoted(input)}
-		}
-		for i, c := range inputs {
-			if turns := turnsOf(c.text); len(turns) > 0 {
-				inputs[i] = cell{name: c.name, text: transcript(turns.without("system"))}
-			}
 		}
 		others := r.without(append([]string{"input", "expectedOutput", "expected_output"}, inputs.names()...)...)
 		cells := slices.Concat(inputs.as(columns.Input), others.as(columns.Ignored))
@@ -40,7 +35,7 @@ func langfuse(t *sheet.Table) *format {
 		case expected.text == "" || expected.text == "null":
 			return item{cells: cells}
 		default:
-			return answered(cells, unquoted(expected))
+			return answered(cells, unquoted(expected).spoken())
 		}
 	}}
 }

@@ -49,6 +49,10 @@ func prodigy(t *sheet.Table) *format {
 					a.cells = append(a.cells, c)
 				}
 			}
+			// Where spans are accepted one by one, each task holds only a part of the answer.
+			if view := task.get("_view_id"); len(a.cells) == 1 && a.cells[0].name == "spans" && !strings.Contains(view, "manual") && view != "blocks" && view != "review" {
+				a.by = "spans"
+			}
 		}
 		it.annotations = []annotation{a}
 		return it

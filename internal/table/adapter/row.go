@@ -16,6 +16,10 @@ type cell struct {
 	name, text string
 	json       bool
 	role       columns.Role
+	// place is where the file holds the text, if it does as it stands.
+	place *sheet.Place
+	// notText names a part of a message that the text lacks, such as a picture.
+	notText string
 }
 
 // named reports whether the cell has one of the names, in any case, and with spaces or underscores.
@@ -31,7 +35,7 @@ type row []cell
 func rowOf(t *sheet.Table, rec sheet.Record) row {
 	r := make(row, len(t.Header))
 	for i := range r {
-		r[i] = cell{name: columns.Title(t, i), text: rec.Cells[i], json: i < len(rec.JSON) && rec.JSON[i]}
+		r[i] = cell{name: columns.Title(t, i), text: rec.Cells[i], json: i < len(rec.JSON) && rec.JSON[i], place: &sheet.Place{Column: i}}
 	}
 	return r
 }
@@ -40,7 +44,9 @@ func rowOf(t *sheet.Table, rec sheet.Record) row {
 func first(t *sheet.Table) row {
 	r := rowOf(t, t.Head[0])
 	for i := range r {
-		if n := slices.IndexFunc(t.Head, func(rec sheet.Record) bool { return rec.Cells[i] != "" && rec.Cells[i] != "{}" }); n > 0 {
+		if n := slices.IndexFunc(t.Head, func(rec sheet.Record) bool {
+			return rec.Cells[i] != "" && rec.Cells[i] != "{}" && (rec.Cells[i] != "[]" || r[i].named(conversationNames...))
+		}); n > 0 {
 			r[i].text, r[i].json = t.Head[n].Cells[i], i < len(t.Head[n].JSON) && t.Head[n].JSON[i]
 		}
 	}
@@ -55,7 +61,7 @@ func cellOf(name string, raw json.RawMessage) cell {
 
 // labelsCell returns a list of labels.
 func labelsCell(name string, labels []string) cell {
-	return cell{name, value.JSON(append([]string{}, labels...)), true, columns.Label}
+	return cell{name: name, text: value.JSON(append([]string{}, labels...)), json: true, role: columns.Label}
 }
 
 // object returns the members of an object, and none for any other text.

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -36,7 +37,7 @@ func (c *conversion) noteQuestions(annotations []annotation) {
 	}
 }
 
-// merged joins the lists of labels that one annotator gave in several annotations.
+// merged joins the lists that one annotator gave in several annotations.
 func merged(annotations []annotation) (all []annotation) {
 	place := map[string]int{}
 	for _, a := range annotations {
@@ -45,8 +46,12 @@ func merged(annotations []annotation) (all []annotation) {
 			place[a.by], all = len(all), append(all, a)
 			continue
 		}
-		labels := slices.Concat(list(all[i].cells[0].text).texts(), list(a.cells[0].text).texts())
-		all[i].cells = row{labelsCell(a.cells[0].name, slices.Compact(slices.Sorted(slices.Values(labels))))}
+		joined := a.cells[0]
+		had, _ := pyliteral.List(all[i].cells[0].text)
+		more, _ := pyliteral.List(joined.text)
+		items := slices.SortedFunc(slices.Values(append(had, more...)), func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
+		joined.text = value.JSON(slices.CompactFunc(items, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }))
+		all[i].cells = row{joined}
 	}
 	return all
 }

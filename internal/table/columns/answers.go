@@ -3,6 +3,7 @@ package columns
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/sheet"
 )
@@ -45,7 +46,8 @@ func (c *chooser) fieldColumns() {
 		}
 		found = append(found, i)
 	}
-	if len(found) > 0 && !slices.ContainsFunc(c.all, func(col column) bool { return col.mostly(col.objects) && slices.Contains(answerNames, col.name) }) {
+	byPath := slices.ContainsFunc(c.req.Fields, func(field string) bool { return strings.Contains(field, ".") })
+	if byPath || len(found) > 0 && !slices.ContainsFunc(c.all, func(col column) bool { return col.mostly(col.objects) && slices.Contains(answerNames, col.name) }) {
 		c.Answers, c.Kind = found, Fields
 	}
 }
@@ -67,6 +69,8 @@ func (c *chooser) chooseKind() {
 		c.Kind = c.listKind(col, c.suggested)
 	case c.req.Kind == Objects && col.objects == 0:
 		c.Kind = Fields
+	case c.req.Kind == Unknown && col.mostly(col.objects) && allOneHot(c.table, col.index):
+		c.Kind = Labels
 	case c.req.Kind == Objects || col.mostly(col.objects):
 		c.Kind = Objects
 	case c.suggested != Unknown:
@@ -219,8 +223,8 @@ func (c *chooser) answersByValue() error {
 	case len(categories) > 1:
 		return c.severalAnswers(categories)
 	default:
-		return sheet.Errorf("cannot tell which column of %s holds the answers: name it with %s or --reference-column, or several with --fields (the columns are %s)",
-			c.table.Name, labelFlag, c.titles(c.all))
+		return sheet.Errorf("cannot tell which column of %s holds the answers: name it with %s or --reference-column, or several with --fields (the columns are %s%s)",
+			c.table.Name, labelFlag, c.titles(c.all), c.pathAdvice())
 	}
 	return nil
 }

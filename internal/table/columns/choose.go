@@ -38,7 +38,7 @@ const (
 // Roles holds roles by the columns' titles.
 type Roles map[string]Role
 
-// A Request says what is known about a table's columns. A column is given by its name or its number.
+// A Request says what is known about a table's columns. A column is given by its name, its number, or a path into its JSON.
 type Request struct {
 	Content          []string
 	Label, Reference string
@@ -73,6 +73,8 @@ type chooser struct {
 	table     *sheet.Table
 	all       []column
 	suggested Kind // by the answer column's name
+
+	wantsAnswers bool
 }
 
 // ChooseInputs finds the input columns of a table that needs no answers.
@@ -87,13 +89,16 @@ func ChooseInputs(t *sheet.Table, req Request) (Choice, error) {
 func Choose(t *sheet.Table, req Request) (Choice, error) {
 	picks := FindPicks(t)
 	req = picks.Steer(t, req)
-	c := &chooser{req: req, table: t, all: profile(t, req.Roles)}
+	c := &chooser{req: req, table: t, all: profile(t, req.Roles), wantsAnswers: true}
 	for _, step := range []func() error{c.askedAnswers, c.chooseInputs, c.guessAnswers} {
 		if err := step(); err != nil {
 			return Choice{}, err
 		}
 	}
 	c.chooseKind()
+	if err := c.checkNoNestedAnswer(); err != nil {
+		return Choice{}, err
+	}
 	c.warnOfUnused()
 	return c.Choice, picks.Check(t, c.Choice)
 }
@@ -150,7 +155,7 @@ func (c *chooser) find(name, flag string) (int, error) {
 	case err == nil && n >= 1 && n <= len(c.all):
 		return n - 1, nil
 	}
-	return 0, sheet.Errorf("%s has no column %q: give %s one of %s", c.table.Name, name, flag, c.titles(c.all))
+	return 0, sheet.Errorf("%s has no column %q: give %s one of %s%s", c.table.Name, name, flag, c.titles(c.all), c.pathAdvice())
 }
 
 func (c *chooser) ambiguous(found []column, flag string) error {

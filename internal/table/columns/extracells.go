@@ -57,8 +57,7 @@ func (f *RowFitter) Fit(rec sheet.Record) (sheet.Record, error) {
 		return rec, f.table.Errorf(rec.Line, "the row has %d cells and the header %d: put quotes around a text that holds %q, or pass --extra-cells join (they are part of the text) or --extra-cells ignore",
 			len(rec.Cells), len(f.table.Header), f.table.Separator)
 	}
-	rec.Cells = slices.Concat(rec.Cells[:text], []string{strings.Join(pieces, f.table.Separator)}, rec.Cells[text+extra+1:])
-	return rec, nil
+	return rec.Join(text, extra, f.table.Separator), nil
 }
 
 func (f *RowFitter) isAnswer(cell string) bool {

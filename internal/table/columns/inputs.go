@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/sheet"
-	"github.com/prompttune/prompttune/internal/text/template"
 )
 
 const contentFlag = "--content-column"
@@ -17,8 +16,9 @@ func (c *chooser) chooseInputs() (err error) {
 	case len(c.req.Content) > 0:
 		err = c.askedInputs()
 	case len(c.Names) > 1:
-		err = c.addInputs(c.Names)
-	case len(c.Names) == 1 && c.Names[0] != "content" && c.addInputs(c.Names) == nil:
+		err = c.storedInputs()
+	case len(c.Names) == 1 && c.Names[0] != "content" && slices.ContainsFunc(c.all, func(col column) bool { return Fold(Title(c.table, col.index)) == Fold(c.Names[0]) }):
+		err = c.storedInputs()
 	case len(c.Names) == 0 && c.templateInputs():
 	default:
 		err = c.guessInputs()
@@ -70,37 +70,11 @@ func (c *chooser) addInputs(names []string) error {
 	return nil
 }
 
-// inTemplate returns the name under which the template has a placeholder for a column, or "".
-func (c *chooser) inTemplate(i int) string {
-	title := Title(c.table, i)
-	return cmp.Or(template.Used(c.req.Template, []string{placeholder(title), title})...)
-}
-
-// templateInputs takes the columns that the template has placeholders for, if
-// any. Under the name "content" it may ask for the usual column too.
-func (c *chooser) templateInputs() bool {
-	surelyAnswers := slices.Concat(labelNames, referenceNames, expectedNames)
-	found := filter(c.free(), func(col column) bool {
-		return c.inTemplate(col.index) != "" && !slices.Contains(surelyAnswers, col.name)
-	})
-	if len(found) == 0 {
-		return false
-	}
-	c.Inputs = indexes(found)
-	c.nameInputs()
-	if !slices.Contains(c.Names, "content") && len(template.Used(c.req.Template, []string{"content"})) > 0 {
-		if col, ok, _ := c.named(c.free(), slices.Concat(contentNames, partNames), contentFlag); ok {
-			c.Inputs, c.Names = append(c.Inputs, col.index), append(c.Names, "content")
-		}
-	}
-	return true
-}
-
 func (c *chooser) nameInputs() {
 	for _, i := range c.Inputs {
 		name := placeholder(Title(c.table, i))
 		if len(c.Inputs) == 1 {
-			name = "content"
+			name = c.placeholderFor()
 		}
 		c.Names = append(c.Names, cmp.Or(c.inTemplate(i), name))
 	}
@@ -140,6 +114,9 @@ func (c *chooser) guessInputs() error {
 		})
 		if !slices.ContainsFunc(others, column.text) {
 			others = append(others, filter(free, func(col column) bool { return slices.Contains(noteNames, col.name) && col.mostly(col.prose) })...)
+		}
+		if err := c.checkNoNestedText(others); err != nil {
+			return err
 		}
 		return c.longestInput(others)
 	case len(c.Names) == 1:

@@ -42,14 +42,24 @@ func SpanOf(raw json.RawMessage) (s Span, ok bool) {
 	return s, json.Unmarshal(label, &s.Label) == nil && s.Label != ""
 }
 
-// LabelSeparators are what labels are joined by in a cell, the surest first.
-const LabelSeparators = "|,;#"
+// LabelSeparators are what labels are joined by in a cell, the surest first. Each holds the forms that it has in different scripts.
+var LabelSeparators = []string{"|｜", ",，、،", ";；؛", "#"}
+
+// Unquoted returns a label without the quotes that JSON puts around a string.
+func Unquoted(label string) string {
+	var text string
+	if trimmed := strings.TrimSpace(label); strings.HasPrefix(trimmed, `"`) && json.Unmarshal([]byte(trimmed), &text) == nil && text != "" {
+		return text
+	}
+	return label
+}
 
 // itemsOf returns the items of a list, or else the pieces of a cell between any of the [LabelSeparators].
 func itemsOf(cell string) (items []string) {
 	raws, ok := pyliteral.List(cell)
 	if !ok {
-		return strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(LabelSeparators, r) })
+		separators := strings.Join(LabelSeparators, "")
+		return strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(separators, r) })
 	}
 	for _, raw := range raws {
 		item, _ := sheet.CellOf(raw)

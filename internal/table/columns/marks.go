@@ -3,6 +3,10 @@ package columns
 import (
 	"slices"
 	"strings"
+
+	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/pyliteral"
+	"github.com/prompttune/prompttune/internal/text/value"
 )
 
 // Mark reads a cell of a column that stands for one label.
@@ -58,4 +62,38 @@ func (c *chooser) askedMarks() bool {
 	}
 	c.Answers, c.Kind = found, Labels
 	return true
+}
+
+// OneHot returns the names that are set in an object whose members are all true, false, 1 or 0.
+func OneHot(cell string) (set []string, ok bool) {
+	object, err := pyliteral.JSON(strings.TrimSpace(cell))
+	members := sheet.Members([]byte(object))
+	for _, m := range members {
+		switch value.FromJSON(m.Value) {
+		case "true", "1":
+			set = append(set, m.Name)
+		case "false", "0":
+		default:
+			return nil, false
+		}
+	}
+	return set, err == nil && len(members) > 0
+}
+
+// allOneHot reports whether a column's objects are labels, and not fields that are true or false.
+func allOneHot(table *sheet.Table, column int) bool {
+	marked, unmarked := map[string]bool{}, 0
+	for _, rec := range table.Head {
+		set, ok := OneHot(rec.Cells[column])
+		switch {
+		case strings.TrimSpace(rec.Cells[column]) == "":
+		case !ok || len(set) > 1:
+			return false
+		case len(set) == 0:
+			unmarked++
+		default:
+			marked[set[0]] = true
+		}
+	}
+	return len(marked) > 1 && 4*unmarked < len(table.Head)
 }

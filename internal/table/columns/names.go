@@ -11,22 +11,27 @@ import (
 
 // The usual names of columns, folded, the surest first.
 var (
-	contentNames = strings.Fields(`content text input texts inputs inputtext texte texto testo tekst inhalt`)
+	contentNames = strings.Fields(`content text input texts inputs inputtext texte texto testo tekst inhalt 文本 内容 テキスト текст`)
 	// A file may have several of partNames, which are then all inputs.
 	partNames = strings.Fields(`subject title headline instruction context passage premise hypothesis question query prompt
 		sentence sentence1 sentence2 text1 text2 texta textb question1 question2 body message utterance review reviewtext comment commenttext
 		tweet document article description email sms ticket request feedback`)
-	labelNames = strings.Fields(`actualclass label labels class actual actuallabel truelabel goldlabel expectedlabel labeltext labelname classname
-		category intent sentiment classification kategorie categorie categoria etiqueta`)
+	labelNames = strings.Fields(`actualclass label labels class actual actuallabel truelabel goldlabel expectedlabel correctlabel labeltext labelname classname
+		category intent sentiment classification kategorie categorie categoria etiqueta 标签 类别 ラベル метка`)
+	// verdictNames hold what someone made of an answer.
+	verdictNames   = strings.Fields(`grade score rating verdict judgment judgement evaluation assessment correct iscorrect correctness quality pass passed helpful helpfulness humanlabel humanscore`)
 	referenceNames = strings.Fields(`reference referenceanswer referenceoutput referencetext`)
 	// What answerNames hold shows only in the values.
-	answerNames   = slices.Concat(expectedNames, strings.Fields(`target output ideal fields entities completion response summary translation`))
-	expectedNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold answer`)
+	answerNames   = slices.Concat(expectedNames, strings.Fields(`target output outputs ideal fields entities completion response summary translation solution`))
+	expectedNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold correctanswer answer`)
 	// vagueNames are labels unless the columns look like fields.
 	vagueNames = strings.Fields(`topic tag tags type emotion spam y`)
 	// No answer is in otherNames.
 	otherNames = strings.Fields(`id idx index no nr row line key uuid unnamed0 split date timestamp created updated createdat updatedat annotator note notes confidence problem`)
 )
+
+// sureLabelNames counts the first of labelNames, which cannot be taken for a note about the row.
+const sureLabelNames = 10
 
 // noteNames are inputs only where no other column holds a text.
 var noteNames = []string{"note", "notes", "problem"}
@@ -34,6 +39,19 @@ var noteNames = []string{"note", "notes", "problem"}
 // NamesAnswer reports whether a name is a usual one for a column of answers.
 func NamesAnswer(name string) bool {
 	return slices.Contains(slices.Concat(labelNames, referenceNames, answerNames), Fold(name))
+}
+
+// NamesLabel reports whether a name is a usual one for a column of labels.
+func NamesLabel(name string) bool { return slices.Contains(labelNames, Fold(name)) }
+
+// NamesInput reports whether a name is a usual one for a column of inputs.
+func NamesInput(name string) bool {
+	return slices.Contains(contentNames, Fold(name)) || slices.Contains(partNames, Fold(name))
+}
+
+// NamesMetadata reports whether a name is a usual one for a row's number, date or the like.
+func NamesMetadata(name string) bool {
+	return slices.Contains(otherNames, Fold(name)) && !slices.Contains(noteNames, Fold(name)) || Fold(name) == "meta" || Fold(name) == "metadata" || strings.HasSuffix(strings.ToLower(name), "_id")
 }
 
 // Fold makes case, spacing and punctuation in a name count for nothing.
@@ -60,6 +78,6 @@ func (r Request) Known(cell string) bool {
 
 // placeholder returns a column's name as a prompt spells it: "Email Body" is email_body.
 func placeholder(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) })
 	return strings.Join(words, "_")
 }

@@ -31,7 +31,7 @@ func profile(t *sheet.Table, roles Roles) []column {
 		var values []string
 		for _, rec := range head {
 			if cell := strings.TrimSpace(rec.Cells[i]); cell != "" && (len(rec.Cells) <= len(columns) || i == 0) {
-				values = append(values, cell)
+				values = append(values, Unquoted(cell))
 			}
 		}
 		columns[i] = profileOf(i, Fold(customField.ReplaceAllString(strings.TrimSpace(t.Header[i]), "$1$2")), values)

@@ -23,6 +23,8 @@ type parser struct {
 	ahead   []string // the lines read from the current record's start on
 	used    int      // how many of them the record has taken
 	line    int      // the number of ahead[0]
+	offset  int      // of ahead[0] in the text
+	starts  []int    // of the last record's cells after the first, in its own text
 	stray   bool
 }
 
@@ -60,7 +62,8 @@ func (p *parser) record(rest string) (Record, error) {
 		return Record{}, p.table.tooLong(p.line)
 	}
 	rec := Record{Line: p.line, Cells: make([]string, 0, max(len(p.table.Header), 1))}
-	p.used, p.stray = 1, false
+	p.used, p.stray, p.starts = 1, false, p.starts[:0]
+	taken, counted := 0, 0                                             // the length of the record's lines, and their number
 	rest = strings.TrimLeft(rest, "\ufeff\x1a")                        // joined files keep their marks, and DOS ends a file with ^Z
 	for size, more := 0, true; more && len(rec.Cells) <= MaxColumns; { // the table refuses a wider record
 		cell, after, err := p.cell(rest)
@@ -72,10 +75,15 @@ func (p *parser) record(rest string) (Record, error) {
 			return Record{}, p.table.tooLong(p.line)
 		}
 		more = p.sep != "" && strings.HasPrefix(after, p.sep)
-		rest = strings.TrimPrefix(after, p.sep)
+		for rest = strings.TrimPrefix(after, p.sep); counted < p.used; counted++ {
+			taken += len(p.ahead[counted])
+		}
+		if more {
+			p.starts = append(p.starts, taken-len(rest))
+		}
 	}
-	rec.StrayQuote = p.stray
-	p.line += p.used
+	rec.StrayQuote, rec.raw, rec.offset = p.stray, strings.Join(p.ahead[:p.used], ""), p.offset
+	p.line, p.offset = p.line+p.used, p.offset+taken
 	if p.used == len(p.ahead) {
 		p.ahead = p.ahead[:0]
 	} else {

@@ -30,7 +30,12 @@ func (t *Table) openDelimited(text textfile.File, opts Options) error {
 	if opts.Quotes == "" && (d.sep == "\t" || d.sep == "" && extension(t.Name) != ".csv") {
 		d.plain = t.quotesAreText(text, d.sep)
 	}
-	t.Separator, t.raw = d.sep, t.delimited(text, d)
+	t.Separator, t.raw, t.patch = d.sep, t.delimited(text, d), t.patchDelimited(text, d)
+	if d.sep == "\t" {
+		t.usualExtension = ".tsv"
+	} else if d.sep != "" {
+		t.usualExtension = ".csv"
+	}
 	t.Format = cmp.Or(separatorNames[d.sep], d.sep) + "-separated, " + text.Encoding
 	if d.sep == "" {
 		t.Format = "one column, " + text.Encoding

@@ -64,7 +64,7 @@ func jsonEncoder(w io.Writer, before, between, after, empty string) encoder {
 func workbookEncoder(w io.Writer) encoder {
 	book := excelize.NewFile()
 	stream, _ := book.NewStreamWriter(book.GetSheetName(0)) // a new book has that sheet
-	styles := map[*excelize.Style]int{}
+	styles := map[*numberStyle]int{}
 	row := func(n int, cells []any) error {
 		first, err := excelize.CoordinatesToCellName(1, n+1)
 		if err != nil {

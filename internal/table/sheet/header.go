@@ -153,7 +153,7 @@ func (t *Table) widen(rows []Record) {
 	}
 	at, where := len(t.Header), "last"
 	if numbered {
-		at, where = 0, "first"
+		at, where, t.unnamedFirst = 0, "first", 1
 	}
 	t.Header = slices.Insert(t.Header, at, make([]string, full-len(t.Header))...)
 	t.warnf("the rows have more cells than the header on line %d, so the %s column has no name; if that is wrong, fix the header", t.headerLine, where)

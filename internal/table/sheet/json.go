@@ -31,7 +31,7 @@ func (t *Table) isJSON(text textfile.File) bool {
 }
 
 func (t *Table) openJSON(text textfile.File, opts Options) error {
-	t.Format = "JSON, " + text.Encoding
+	t.Format, t.patch, t.usualExtension = "JSON, "+text.Encoding, t.patchJSON(text), ".jsonl"
 	items, err := t.unwrap(t.items(text))
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (t *Table) jsonRecord(it item, columns map[string]int, objects bool) (Recor
 	if !objects && json.Unmarshal(it.raw, &values) != nil {
 		values = []json.RawMessage{it.raw}
 	}
-	rec := Record{Line: it.line, Cells: make([]string, len(values)), JSON: make([]bool, len(values))}
+	rec := Record{Line: it.line, Cells: make([]string, len(values)), JSON: make([]bool, len(values)), raw: it.written, offset: it.offset}
 	for i, raw := range values {
 		rec.Cells[i], rec.JSON[i] = CellOf(raw)
 	}

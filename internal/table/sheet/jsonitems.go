@@ -16,6 +16,9 @@ import (
 type item struct {
 	line int
 	raw  json.RawMessage
+	// written is the value as the file has it, at offset in its text. It is empty for a row that was put together from columns.
+	written string
+	offset  int
 }
 
 type items = iter.Seq2[item, error]
@@ -23,22 +26,23 @@ type items = iter.Seq2[item, error]
 // An itemScanner cuts a stream into values. It stands in for json.Decoder, which
 // neither knows lines nor limits a value's size and depth, and refuses the NaN that Python writes.
 type itemScanner struct {
-	table *Table
-	r     *bufio.Reader
-	line  int
+	table  *Table
+	r      *bufio.Reader
+	line   int
+	offset int
 }
 
 func (t *Table) items(text textfile.File) items {
 	return func(yield func(item, error) bool) {
-		s := itemScanner{t, bufio.NewReader(text.Reader()), 1}
+		s := itemScanner{t, bufio.NewReader(text.Reader()), 1, 0}
 		inArray := s.skip() == '[' && !s.listPerLine()
 		if inArray {
-			_, _ = s.r.Discard(1) // it was peeked at
+			_, _ = s.read() // it was peeked at
 		}
 		for last := 0; ; {
 			next := s.skip()
 			if inArray && next == ']' {
-				_, _ = s.r.Discard(1)
+				_, _ = s.read()
 				if next, inArray = s.skip(), false; next != 0 {
 					yield(item{}, t.Errorf(s.line, "there is more after the array's end: put all rows in one array, or an object on each line"))
 					return
@@ -50,9 +54,9 @@ func (t *Table) items(text textfile.File) items {
 				}
 				return
 			}
-			it := item{line: max(s.line, last+1)} // the items of a file on one line are numbered
+			it := item{line: max(s.line, last+1), offset: s.offset} // the items of a file on one line are numbered
 			var err error
-			if it.raw, err = s.value(); !yield(it, err) || err != nil {
+			if it.raw, it.written, err = s.value(); !yield(it, err) || err != nil {
 				return
 			}
 			last = it.line
@@ -85,6 +89,7 @@ func (s *itemScanner) skip() byte {
 
 func (s *itemScanner) read() (byte, error) {
 	b, err := s.r.ReadByte()
+	s.offset++
 	if b == '\r' {
 		if next, _ := s.r.Peek(1); len(next) == 1 && next[0] != '\n' {
 			s.line++
@@ -96,8 +101,8 @@ func (s *itemScanner) read() (byte, error) {
 	return b, err
 }
 
-// value reads an object, a list or a string.
-func (s *itemScanner) value() (json.RawMessage, error) {
+// value reads an object, a list or a string, and returns it as JSON and as it is written.
+func (s *itemScanner) value() (json.RawMessage, string, error) {
 	var (
 		raw   []byte
 		nest  pyliteral.Nesting
@@ -106,25 +111,26 @@ func (s *itemScanner) value() (json.RawMessage, error) {
 	for len(raw) == 0 || nest.Open() {
 		b, err := s.read()
 		if errors.Is(err, io.EOF) || b == '\n' && nest.InString() {
-			return nil, s.table.Errorf(start, "the JSON that starts here lacks a closing quote or bracket: fix it or remove it")
+			return nil, "", s.table.Errorf(start, "the JSON that starts here lacks a closing quote or bracket: fix it or remove it")
 		}
 		if err != nil {
-			return nil, s.table.scanError(s.line, err)
+			return nil, "", s.table.scanError(s.line, err)
 		}
 		raw = append(raw, b)
 		if nest.Step(b); nest.Depth > MaxNesting {
-			return nil, s.table.Errorf(s.line, "the JSON is nested deeper than the limit of %d levels: flatten it", MaxNesting)
+			return nil, "", s.table.Errorf(s.line, "the JSON is nested deeper than the limit of %d levels: flatten it", MaxNesting)
 		}
 		if len(raw) > MaxRowSize {
-			return nil, s.table.Errorf(start, "the JSON that starts here is not closed within the limit of %d MiB for a row: fix it, or save the rows as JSON Lines", MaxRowSize>>20)
+			return nil, "", s.table.Errorf(start, "the JSON that starts here is not closed within the limit of %d MiB for a row: fix it, or save the rows as JSON Lines", MaxRowSize>>20)
 		}
 	}
 	if len(raw) == 1 {
-		return nil, s.table.Errorf(start, "this is not a JSON object: each row must be one, as in {\"text\": \"...\", \"label\": \"...\"}")
+		return nil, "", s.table.Errorf(start, "this is not a JSON object: each row must be one, as in {\"text\": \"...\", \"label\": \"...\"}")
 	}
-	converted, err := pyliteral.JSON(string(raw))
+	written := string(raw)
+	converted, err := pyliteral.JSON(written)
 	if err != nil {
-		return nil, s.table.Errorf(start, "the JSON that starts here is not valid (%w): fix it or remove it", err)
+		return nil, "", s.table.Errorf(start, "the JSON that starts here is not valid (%w): fix it or remove it", err)
 	}
-	return json.RawMessage(converted), nil
+	return json.RawMessage(converted), written, nil
 }

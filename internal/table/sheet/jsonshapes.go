@@ -21,32 +21,46 @@ func (t *Table) unwrap(all items) (items, error) {
 		}
 		only = it
 	}
-	rows, err := rowsIn(Members(only.raw))
+	rows, list, err := rowsIn(Members(only.raw))
 	if err != nil {
 		return nil, t.Errorf(only.line, "%w: save the rows as a JSON array or as JSON Lines", err)
 	}
 	if rows == nil {
 		return all, nil
 	}
+	found := make([]item, len(rows))
+	for i, raw := range rows {
+		found[i] = item{line: i + 1, raw: raw}
+	}
+	for _, member := range partsOf(only.written) {
+		if written := only.written[member.start:member.end]; member.name == list && list != "" {
+			parts := partsOf(written)
+			for i, p := range parts[:min(len(parts), len(found))] {
+				row := &found[max(len(found)-len(parts), 0)+i] // a header may come first
+				row.written, row.offset = written[p.start:p.end], only.offset+member.start+p.start
+			}
+		}
+	}
 	return func(yield func(item, error) bool) {
-		for i, raw := range rows {
-			if !yield(item{i + 1, raw}, nil) {
+		for _, it := range found {
+			if !yield(it, nil) {
 				return
 			}
 		}
 	}, nil
 }
 
-func rowsIn(object []Member) ([]json.RawMessage, error) {
+// rowsIn also returns the name of the list that holds the rows, if one does.
+func rowsIn(object []Member) (_ []json.RawMessage, name string, _ error) {
 	if rows := keyedByText(object); rows != nil {
-		return rows, nil
+		return rows, "", nil
 	}
 	// An object that is itself a row may hold lists, such as spans or messages.
 	if slices.ContainsFunc(object, func(m Member) bool {
 		return m.Name == "text" && m.Value[0] == '"' || (m.Name == "data" || m.Name == "vars") && m.Value[0] == '{' ||
-			m.Name == "messages" && bytes.Contains(m.Value, []byte(`"role"`)) || m.Name == "conversations" && bytes.Contains(m.Value, []byte(`"from"`))
+			(m.Name == "messages" || m.Name == "contents") && bytes.Contains(m.Value, []byte(`"role"`)) || m.Name == "conversations" && bytes.Contains(m.Value, []byte(`"from"`))
 	}) {
-		return nil, nil
+		return nil, "", nil
 	}
 	var header json.RawMessage
 	var lists [][]json.RawMessage
@@ -55,18 +69,18 @@ func rowsIn(object []Member) ([]json.RawMessage, error) {
 		if m.Name == "columns" {
 			header = m.Value
 		} else if json.Unmarshal(m.Value, &list) == nil && len(list) > 0 && (list[0][0] == '{' || list[0][0] == '[') {
-			lists = append(lists, list)
+			lists, name = append(lists, list), m.Name
 		}
 	}
 	switch {
 	case len(lists) > 1:
-		return nil, errors.New("the object holds several lists of rows")
+		return nil, "", errors.New("the object holds several lists of rows")
 	case len(lists) == 0:
-		return transpose(object), nil
+		return transpose(object), "", nil
 	case header != nil && lists[0][0][0] == '[':
-		return slices.Insert(lists[0], 0, header), nil
+		return slices.Insert(lists[0], 0, header), name, nil
 	}
-	return lists[0], nil
+	return lists[0], name, nil
 }
 
 // transpose returns the rows of an object whose members are all columns of one

@@ -50,6 +50,8 @@ func TestLimits(t *testing.T) {
 		{repeat("text", "\n", MaxLines+1), "limit of 20 million lines"},
 		{hugeCell("xl/sharedStrings.xml", "<sst><si><t>", "x"), "a cell larger than the limit"},
 		{hugeCell("xl/worksheets/sheet1.xml", `<row r="2"><c r="B2" t="inlineStr"><is>`, "<r><t>many short runs</t></r>"), "limit of 1 MiB at B2"},
+		{copyOf("testdata/repeated.parquet"), "unpacks to more than the limit"},
+		{copyOf("testdata/repeated.xlsx"), "unpacks to more than the limit"},
 		{hugeWorkbook, "unpacks to more than the limit"},
 	} {
 		f, err := os.Create(filepath.Join(t.TempDir(), fmt.Sprint(i)))
@@ -68,6 +70,14 @@ func TestLimits(t *testing.T) {
 			t.Errorf("got %.200v, want %q", err, c.want)
 		}
 		src.Close()
+	}
+}
+
+func copyOf(path string) func(*os.File) error {
+	return func(f *os.File) error {
+		data, readErr := os.ReadFile(path)
+		_, err := f.Write(data)
+		return errors.Join(readErr, err)
 	}
 }
 

@@ -22,7 +22,7 @@ func (t *Table) countLines(text textfile.File, warn bool) error {
 		case bytes.Count(lines.Bytes(), []byte{0}) > 1+len(lines.Bytes())/50:
 			return t.Errorf(t.Lines, "this is binary data, not text: save the table as CSV, JSON Lines or .xlsx, or pass --encoding utf-16le, utf-16be or utf-32 if it is such text")
 		case !utf8.Valid(lines.Bytes()):
-			return t.Errorf(t.Lines, "the text is not UTF-8, as the file is said to be: fix the line, or save the file again as UTF-8")
+			return t.Errorf(t.Lines, "the text is not UTF-8, as the rest of the file is: fix the line, or if the whole file is in another encoding, name that with --encoding")
 		case warn && utf8.RuneCount(lines.Bytes()) < len(lines.Bytes()):
 			warn = false
 			t.warnf("the file is not UTF-8 and was read as Windows-1252, so line %d has %q; if that is wrong, name the encoding with --encoding (such as utf-8, windows-1251, shift_jis or macintosh)",
@@ -40,8 +40,13 @@ func (t *Table) countLines(text textfile.File, warn bool) error {
 func newLineScanner(r io.Reader) *bufio.Scanner {
 	s := bufio.NewScanner(r)
 	s.Buffer(make([]byte, 64<<10), 2*MaxRowSize)
+	s.Split(splitLines())
+	return s
+}
+
+func splitLines() bufio.SplitFunc {
 	searched := 0 // so that a long line is not searched again after each read
-	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+	return func(data []byte, atEOF bool) (int, []byte, error) {
 		n := lineLength(data, searched, atEOF)
 		if n == 0 {
 			searched = max(len(data)-1, 0)
@@ -49,8 +54,7 @@ func newLineScanner(r io.Reader) *bufio.Scanner {
 		}
 		searched = 0
 		return n, data[:n], nil
-	})
-	return s
+	}
 }
 
 // lineLength returns that of the first line, which does not end before from, or zero if more data is needed.

@@ -1,17 +1,14 @@
 package sheet
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math/big"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 	"github.com/prompttune/prompttune/internal/text/value"
 )
 
@@ -29,7 +26,7 @@ func (t *Table) openParquet(src *io.SectionReader) error {
 		for _, column := range group.Columns {
 			t.Size += int(min(max(column.MetaData.TotalUncompressedSize, 0), MaxUnpacked+1))
 			if column.MetaData.TotalUncompressedSize/MaxCellSize > column.MetaData.NumValues {
-				return Errorf("%s has a cell larger than the limit of %d MiB in %q: shorten it or remove the row", t.Name, MaxCellSize>>20, strings.Join(column.MetaData.PathInSchema, "."))
+				return t.cellTooLarge(column.MetaData.PathInSchema)
 			}
 		}
 	}
@@ -43,34 +40,34 @@ func (t *Table) openParquet(src *io.SectionReader) error {
 		t.Header = append(t.Header, field.Name())
 	}
 	t.raw = func(yield func(Record, error) bool) {
-		var reader *parquet.GenericReader[map[string]any]
+		var reader *parquet.Reader
+		rows := make([]parquet.Row, 1)
 		for line := 1; line <= t.Lines; line++ {
 			rec := Record{Line: line, Cells: make([]string, len(t.Header)), JSON: make([]bool, len(t.Header))}
 			err := t.guardParquet(func() error {
 				if reader == nil {
-					reader = parquet.NewGenericReader[map[string]any](file, file.Schema())
+					reader = parquet.NewReader(file)
 				}
-				row := map[string]any{}
-				n, err := reader.Read([]map[string]any{row})
-				if n == 1 && errors.Is(err, io.EOF) { // the last row
-					err = nil
+				if n, err := reader.ReadRows(rows); n == 0 {
+					return cmp.Or(err, io.ErrUnexpectedEOF)
 				}
-				for i, field := range file.Schema().Fields() {
-					v := parquetValue(field, row[field.Name()])
+				var columns [][]parquet.Value
+				rows[0].Range(func(_ int, values []parquet.Value) bool { columns = append(columns, values); return true })
+				for i, v := range parquetFields(file.Schema().Fields(), columns, levels{}) {
 					if text, ok := v.(string); ok {
-						rec.Cells[i] = strings.ToValidUTF8(text, "\ufffd")
+						rec.Cells[i] = text
 					} else {
 						rec.Cells[i], rec.JSON[i] = CellOf(json.RawMessage(value.JSON(v)))
 					}
 				}
-				return err
+				return nil
 			})
 			if !yield(rec, err) || err != nil {
 				return
 			}
 		}
 	}
-	return nil
+	return t.guardParquet(func() error { return t.measureParquet(file) })
 }
 
 // guardParquet blames the file for what goes wrong in the library, which panics on some damaged files.
@@ -79,44 +76,48 @@ func (t *Table) guardParquet(read func() error) (err error) {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("%v", r)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrData) {
 			err = Errorf("%s is a damaged Parquet file (%w): save it again, or as JSON Lines", t.Name, err)
 		}
 	}()
 	return read()
 }
 
-// parquetValue returns a value as people write it, where the library gives its stored form.
-func parquetValue(field parquet.Field, v any) any {
-	var logical any
-	if kind := field.Type().LogicalType(); kind != nil {
-		logical = kind.Value
-	}
-	switch v := v.(type) {
-	case int32:
-		if _, ok := logical.(*format.DateType); ok {
-			return time.Unix(int64(v)*24*60*60, 0).UTC().Format(time.DateOnly)
-		}
-	case int64:
-		if stamp, ok := logical.(*format.TimestampType); ok {
-			unit := map[string]int64{"MILLIS": 1e6, "MICROS": 1e3, "NANOS": 1}[stamp.Unit.String()]
-			return strings.TrimSuffix(time.Unix(0, v*unit).UTC().Format(time.DateTime), " 00:00:00")
-		}
-	case *big.Float:
-		if decimal, ok := logical.(*format.DecimalType); ok {
-			return json.Number(v.Text('f', int(min(decimal.Scale, 76))))
-		}
-	case []byte:
-		if utf8.Valid(v) {
-			return string(v)
-		}
-		return nil
-	case map[string]any:
-		for _, member := range field.Fields() {
-			if inner, ok := v[member.Name()]; ok {
-				v[member.Name()] = parquetValue(member, inner)
+// measureParquet sets the table's size to that of its values. A file stores a value that repeats only
+// once, so its own figures say little, and reading it row by row would be too late.
+func (t *Table) measureParquet(file *parquet.File) (err error) {
+	t.Size = 0
+	values := make([]parquet.Value, 1024)
+	for _, group := range file.RowGroups() {
+		for _, column := range group.ColumnChunks() {
+			reader, cell := parquet.NewColumnChunkValueReader(column), 0
+			for err = nil; err == nil && t.Size <= MaxUnpacked && cell <= MaxCellSize; {
+				var n int
+				n, err = reader.ReadValues(values)
+				for _, v := range values[:n] {
+					size := 1
+					if v.Kind() == parquet.ByteArray || v.Kind() == parquet.FixedLenByteArray {
+						size += len(v.ByteArray())
+					}
+					if v.RepetitionLevel() == 0 && cell <= MaxCellSize {
+						cell = -1
+					}
+					t.Size, cell = t.Size+size, cell+size
+				}
+			}
+			switch _ = reader.Close(); { // it has only read
+			case t.Size > MaxUnpacked:
+				return t.unpacksTooFar()
+			case cell > MaxCellSize:
+				return t.cellTooLarge(file.Schema().Columns()[column.Column()])
+			case !errors.Is(err, io.EOF):
+				return err
 			}
 		}
 	}
-	return v
+	return nil
+}
+
+func (t *Table) cellTooLarge(column []string) error {
+	return Errorf("%s has a cell larger than the limit of %d MiB in %q: shorten it or remove the row", t.Name, MaxCellSize>>20, strings.Join(column, "."))
 }

@@ -7,52 +7,55 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/net/html/charset"
 )
 
-// A number is a workbook's number or date, with what it takes to show it as before.
-type number struct {
-	value    float64
-	style    *excelize.Style
-	date1904 bool
-}
-
-// storedCells reads the numbers behind the text that a sheet shows, row by row.
+// storedCells reads the numbers, dates and truth values of a sheet, row by row.
 // Excelize gives a cell's type and style only after it has loaded the whole sheet.
 type storedCells struct {
 	book     *excelize.File
-	part     fs.File
+	ownsBook bool
+	part     io.ReadCloser
 	rows     *xml.Decoder
-	line     int // of the last row read
+	line     int          // of the last row read
+	cells    []storedCell // of that row
 	date1904 bool
-	styles   map[int]*excelize.Style
+	styles   map[int]*numberStyle
 }
 
-func (t *Table) openStoredCells(src *io.SectionReader, sheet string) (*storedCells, error) {
+type storedCell struct {
+	column, style int
+	kind, value   string
+}
+
+// openStoredCells reads from book, or if that is nil, from one that it opens itself.
+func (t *Table) openStoredCells(src *io.SectionReader, book *excelize.File, sheet string) (*storedCells, error) {
 	archive, err := zip.NewReader(src, src.Size())
 	if err != nil {
 		return nil, t.damaged(err)
 	}
-	part, err := openSheet(archive, sheet)
-	if err != nil {
+	s := &storedCells{book: book, ownsBook: book == nil, styles: map[int]*numberStyle{}}
+	if s.part, err = openSheet(archive, sheet); err != nil {
 		return nil, t.damaged(err)
 	}
-	book, err := t.unpack(src)
-	if err != nil {
-		return nil, errors.Join(err, part.Close())
+	if s.ownsBook {
+		if s.book, err = t.unpack(src); err != nil {
+			return nil, errors.Join(err, s.part.Close())
+		}
 	}
-	props, _ := book.GetWorkbookProps() // the workbook has been read before
-	return &storedCells{
-		book: book, part: part, rows: xml.NewDecoder(part),
-		date1904: props.Date1904 != nil && *props.Date1904, styles: map[int]*excelize.Style{},
-	}, nil
+	props, _ := s.book.GetWorkbookProps() // the workbook has been read before
+	s.rows, s.date1904 = xml.NewDecoder(s.part), props.Date1904 != nil && *props.Date1904
+	s.rows.CharsetReader = charset.NewReaderLabel
+	return s, nil
 }
 
 // openSheet opens the part of an archive that holds the sheet of that name.
-func openSheet(archive *zip.Reader, name string) (fs.File, error) {
+func openSheet(archive *zip.Reader, name string) (io.ReadCloser, error) {
 	var listed struct {
 		Sheets []struct {
 			Name string `xml:"name,attr"`
@@ -63,16 +66,16 @@ func openSheet(archive *zip.Reader, name string) (fs.File, error) {
 			Target string `xml:"Target,attr"`
 		} `xml:"Relationship"`
 	}
-	folder := ""
+	folder, slashed := "", strings.NewReplacer(`\`, "/").Replace
 	for _, part := range archive.File {
-		switch strings.ToLower(path.Base(part.Name)) {
+		switch strings.ToLower(path.Base(slashed(part.Name))) {
 		case "workbook.xml":
-			folder = path.Dir(part.Name)
+			folder = path.Dir(slashed(part.Name))
 		case "workbook.xml.rels":
 		default:
 			continue
 		}
-		data, err := fs.ReadFile(archive, part.Name)
+		data, err := fs.ReadFile(archive, slashed(part.Name))
 		if err == nil {
 			err = xml.Unmarshal(data, &listed)
 		}
@@ -85,90 +88,102 @@ func openSheet(archive *zip.Reader, name string) (fs.File, error) {
 			if sheet.Name != name || link.ID != sheet.ID {
 				continue
 			}
-			if target, absolute := strings.CutPrefix(link.Target, "/"); absolute {
-				return archive.Open(target)
+			target, absolute := strings.CutPrefix(slashed(link.Target), "/")
+			if !absolute {
+				target = path.Join(folder, target)
 			}
-			return archive.Open(path.Join(folder, link.Target))
+			if i := slices.IndexFunc(archive.File, func(part *zip.File) bool { return strings.EqualFold(slashed(part.Name), target) }); i >= 0 {
+				return archive.File[i].Open()
+			}
 		}
 	}
 	return nil, fs.ErrNotExist
 }
 
-type storedRow struct {
-	Line  int `xml:"r,attr"`
-	Cells []struct {
-		Name  string `xml:"r,attr"`
-		Type  string `xml:"t,attr"`
-		Style int    `xml:"s,attr"`
-		Value string `xml:"v"`
-	} `xml:"c"`
-}
-
-// restore puts a line's numbers, dates and truth values in the places of their
-// texts. Lines must be asked for in order.
-func (s *storedCells) restore(line int, cells []any) error {
-	row, err := s.readTo(line)
-	column := 0
-	for _, cell := range row.Cells {
-		if column++; cell.Name != "" {
-			column, _, _ = excelize.CellNameToCoordinates(cell.Name) // a bad name gives no column
-		}
-		value, notNumber := strconv.ParseFloat(cell.Value, 64)
-		switch {
-		case column < 1 || column > len(cells) || notNumber != nil:
-		case cell.Type == "b":
-			cells[column-1] = value != 0
-		case cell.Type == "" || cell.Type == "n":
-			cells[column-1] = number{value, s.style(cell.Style), s.date1904}
+// visit gives each number, date and truth value in the first columns of a line. Lines must be asked for in order.
+func (s *storedCells) visit(line, columns int, use func(column int, v any)) error {
+	for s.line < line {
+		if err := s.readRow(); err != nil {
+			return err
 		}
 	}
-	return err
+	for _, cell := range s.cells {
+		value, notNumber := strconv.ParseFloat(cell.value, 64)
+		switch {
+		case s.line > line || cell.column < 0 || cell.column >= columns || notNumber != nil:
+		case cell.kind == "b":
+			use(cell.column, value != 0)
+		case cell.kind == "" || cell.kind == "n":
+			use(cell.column, number{value, s.style(cell.style), s.date1904})
+		}
+	}
+	return nil
+}
+
+func (s *storedCells) readRow() error {
+	s.line, s.cells = s.line+1, s.cells[:0]
+	cell, inValue := storedCell{column: -1}, false
+	for {
+		token, err := s.rows.RawToken()
+		if err != nil {
+			return err
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			attribute := func(name string) string {
+				if i := slices.IndexFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
+					return token.Attr[i].Value
+				}
+				return ""
+			}
+			if inValue = token.Name.Local == "v"; token.Name.Local == "row" && attribute("r") != "" {
+				s.line, _ = strconv.Atoi(attribute("r")) // the row's texts cannot be read either
+			} else if token.Name.Local == "c" {
+				cell = storedCell{column: cell.column + 1, kind: attribute("t")}
+				cell.style, _ = strconv.Atoi(attribute("s")) // the default is 0
+				if column, _, err := excelize.CellNameToCoordinates(attribute("r")); err == nil {
+					cell.column = column - 1
+				}
+			}
+		case xml.CharData:
+			if inValue {
+				cell.value = strings.TrimSpace(string(token))
+				s.cells = append(s.cells, cell)
+			}
+		case xml.EndElement:
+			if inValue = false; token.Name.Local == "row" {
+				return nil
+			}
+		}
+	}
 }
 
 // numberCell returns n as a cell of book. Styles holds the IDs that book has for earlier numbers' styles.
-func numberCell(book *excelize.File, styles map[*excelize.Style]int, n number) excelize.Cell {
+func numberCell(book *excelize.File, styles map[*numberStyle]int, n number) excelize.Cell {
 	if _, ok := styles[n.style]; !ok {
-		id, _ := book.NewStyle(n.style) // a format that cannot be made leaves the value as it is
+		id, _ := book.NewStyle(&n.style.Style) // a format that cannot be made leaves the value as it is
 		styles[n.style] = id
 		_ = book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &n.date1904}) // a new book has them
 	}
 	return excelize.Cell{StyleID: styles[n.style], Value: n.value}
 }
 
-func (s *storedCells) readTo(line int) (storedRow, error) {
-	for {
-		token, err := s.rows.Token()
-		if err != nil {
-			return storedRow{}, err
-		}
-		start, ok := token.(xml.StartElement)
-		if !ok || start.Name.Local != "row" {
-			continue
-		}
-		row := storedRow{Line: s.line + 1}
-		if err := s.rows.DecodeElement(&row, &start); err != nil {
-			return storedRow{}, err
-		}
-		if s.line = row.Line; s.line >= line {
-			return row, nil
-		}
-	}
-}
-
 // style returns the number format of a style, always as the same pointer.
-func (s *storedCells) style(id int) *excelize.Style {
+func (s *storedCells) style(id int) *numberStyle {
 	if s.styles[id] == nil {
-		s.styles[id] = new(excelize.Style)
+		s.styles[id] = new(numberStyle)
 		if style, err := s.book.GetStyle(id); err == nil {
-			s.styles[id].NumFmt, s.styles[id].CustomNumFmt = style.NumFmt, style.CustomNumFmt
+			s.styles[id] = newNumberStyle(style.NumFmt, style.CustomNumFmt)
 		}
 	}
 	return s.styles[id]
 }
 
-// close releases s, which may be nil.
+// close releases s, which may be nil. Nothing was written, so nothing can fail.
 func (s *storedCells) close() {
 	if s != nil {
-		_, _ = s.part.Close(), s.book.Close() // nothing was written
+		if _ = s.part.Close(); s.ownsBook {
+			_ = s.book.Close()
+		}
 	}
 }

@@ -25,7 +25,7 @@ const (
 	MaxRowSize  = 8 << 20
 	MaxColumns  = 2000
 	MaxNesting  = 32
-	// MaxUnpacked limits a workbook's parts together, and a Parquet file's columns.
+	// MaxUnpacked limits a workbook's parts together, and the cells of a workbook or a Parquet file, however often a value repeats.
 	MaxUnpacked = 512 << 20
 )
 
@@ -66,6 +66,21 @@ type Record struct {
 	Short, StrayQuote bool
 	// Unanswered reports that the tool which wrote the row has no answer for it, so empty cells do not mean "none".
 	Unanswered bool
+	// From is the file's own record, if this one was made from it, and Places says where that holds each cell.
+	// Both are nil where a change cannot be written back.
+	From   *Record
+	Places []*Place
+
+	raw              string // as a text file has it
+	offset           int    // of raw in the file's text
+	joinedAt, joined int    // see Join
+}
+
+// Join returns the record with the cell at an index and n more after it as one cell.
+func (r Record) Join(at, n int, separator string) Record {
+	r.Cells = slices.Concat(r.Cells[:at], []string{strings.Join(r.Cells[at:at+n+1], separator)}, r.Cells[at+n+1:])
+	r.joinedAt, r.joined = at, n
+	return r
 }
 
 // Values returns n cells for a [Writer], with the types that they had in a JSON file.
@@ -109,7 +124,12 @@ type Table struct {
 	headerLine int     // zero if no record is a header
 	fromExcel  bool    // the file is a workbook, or text that is not plain UTF-8
 
-	stored func() (*storedCells, error) // nil unless the file is a workbook
+	unnamedFirst int // the columns that stand before the header's first name
+
+	stored         func() (*storedCells, error) // nil unless the file is a workbook
+	patch          patcher                      // nil if the format cannot be changed in place
+	usualExtension string                       // of the format
+	source         *Table                       // the file's own table, if this one was made from it
 }
 
 // Read works out the layout of a file. The table reads from src whenever its records are asked for.
@@ -141,9 +161,11 @@ func FromRecords(name string, records [][]string) (*Table, error) {
 }
 
 // WithRecords returns a table of the same file with other columns and records.
-func (t Table) WithRecords(header []string, records Records) (*Table, error) {
-	t.Header, t.raw, t.headerLine, t.Separator, t.Spaced = header, records, 0, "", false
-	return &t, t.readHead()
+func (t *Table) WithRecords(header []string, records Records) (*Table, error) {
+	made := *t
+	made.Header, made.raw, made.headerLine, made.Separator, made.Spaced = header, records, 0, "", false
+	made.source, made.stored = t, nil
+	return &made, made.readHead()
 }
 
 // unsupported lists the starts of files that are taken for tables but cannot be read.
@@ -254,6 +276,10 @@ func (t *Table) Errorf(line int, format string, args ...any) error {
 
 func (t *Table) warnf(format string, args ...any) {
 	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (t *Table) unpacksTooFar() error {
+	return Errorf("%s unpacks to more than the limit of %d MiB: use a sample of it, or save it as CSV or JSON Lines", t.Name, MaxUnpacked>>20)
 }
 
 func (t *Table) tooWide(line int) error {

@@ -23,7 +23,8 @@ func (t *Table) openWorkbook(src *io.SectionReader, opts Options) error {
 		return err
 	}
 	t.Format, t.fromExcel = fmt.Sprintf("workbook, sheet %q", name), true
-	t.stored = func() (*storedCells, error) { return t.openStoredCells(src, name) }
+	t.stored = func() (*storedCells, error) { return t.openStoredCells(src, nil, name) }
+	t.patch, t.usualExtension = t.patchWorkbook(src, name), ".xlsx"
 	t.raw = func(yield func(Record, error) bool) {
 		book, err := t.unpack(src)
 		if err != nil {
@@ -31,7 +32,7 @@ func (t *Table) openWorkbook(src *io.SectionReader, opts Options) error {
 			return
 		}
 		defer book.Close()
-		t.sheetRecords(book, name)(yield)
+		t.sheetRecords(src, book, name)(yield)
 	}
 	if err := t.findHeader(opts); err != nil {
 		return err
@@ -56,7 +57,7 @@ func (t *Table) checkArchive(src *io.SectionReader) error {
 	var size uint64
 	for _, part := range archive.File {
 		if size += min(part.UncompressedSize64, MaxUnpacked+1); size > MaxUnpacked {
-			return Errorf("%s unpacks to more than the limit of %d MiB: save the sheet as CSV", t.Name, MaxUnpacked>>20)
+			return t.unpacksTooFar()
 		}
 	}
 	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(strings.ToLower(part.Name), "workbook.xml") }) {
@@ -107,7 +108,7 @@ func (t *Table) checkCells(part *zip.File) error {
 }
 
 func (t *Table) unpack(src *io.SectionReader) (*excelize.File, error) {
-	book, err := excelize.OpenReader(io.NewSectionReader(src, 0, src.Size()), excelize.Options{UnzipSizeLimit: MaxUnpacked, ShortDatePattern: "yyyy-mm-dd"})
+	book, err := excelize.OpenReader(io.NewSectionReader(src, 0, src.Size()), excelize.Options{UnzipSizeLimit: MaxUnpacked})
 	if err != nil {
 		return nil, t.damaged(err)
 	}
@@ -132,7 +133,7 @@ func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error)
 		if opts.Sheet != "" && strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(opts.Sheet)) {
 			return name, nil
 		}
-		top, _ := take(t.sheetRecords(book, name), titleLines) // a chart has no rows
+		top, _ := take(t.sheetRecords(src, book, name), titleLines) // a chart has no rows
 		if visible, _ := book.GetSheetVisible(name); !visible || len(top) == 0 {
 			continue
 		}
@@ -154,18 +155,33 @@ func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error)
 	return best, nil
 }
 
-// sheetRecords returns a sheet's cells as the spreadsheet shows them.
-func (t *Table) sheetRecords(book *excelize.File, name string) Records {
+// sheetRecords returns the values that a sheet's cells hold, whatever their formats show of them.
+func (t *Table) sheetRecords(src *io.SectionReader, book *excelize.File, name string) Records {
 	return func(yield func(Record, error) bool) {
+		stored, err := t.openStoredCells(src, book, name)
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		defer stored.close()
 		rows, err := book.Rows(name)
 		if err != nil {
 			yield(Record{}, t.damaged(err))
 			return
 		}
 		defer rows.Close()
-		for line := 1; err == nil && rows.Next(); line++ {
+		for line, size := 1, 0; err == nil && rows.Next(); line++ {
 			rec := Record{Line: line}
-			if rec.Cells, err = rows.Columns(); err == nil && !yield(rec, nil) {
+			if rec.Cells, err = rows.Columns(excelize.Options{RawCellValue: true}); err == nil && slices.ContainsFunc(rec.Cells, isNumber) {
+				err = stored.visit(line, len(rec.Cells), func(column int, v any) { rec.Cells[column] = strings.ToUpper(fmt.Sprint(v)) })
+			}
+			for _, cell := range rec.Cells {
+				size += len(cell)
+			}
+			if size > MaxUnpacked {
+				yield(Record{}, t.unpacksTooFar())
+				return
+			} else if err == nil && !yield(rec, nil) {
 				return
 			}
 		}
@@ -176,4 +192,8 @@ func (t *Table) sheetRecords(book *excelize.File, name string) Records {
 			yield(Record{}, t.damaged(err))
 		}
 	}
+}
+
+func isNumber(cell string) bool {
+	return cell != "" && strings.TrimLeft(cell, "0123456789+-.eE") == ""
 }

@@ -47,6 +47,30 @@ func (t *Table) CreateLike(path string, header []string, keep ...string) (*Write
 	if !ok {
 		return nil, Errorf("cannot tell which format to write %s in: end its name with .csv, .tsv, .jsonl, .json or .xlsx", path)
 	}
+	w, err := createPartial(path, keep)
+	if err != nil {
+		return nil, err
+	}
+	if t.fromExcel && strings.HasSuffix(extension(path), "sv") {
+		_, _ = w.buffer.WriteString("\ufeff") // the buffer keeps an error for Flush
+	}
+	if extension(path) == ".xlsx" {
+		w.open = t.stored
+	}
+	w.encoder = newEncoder(w.buffer)
+	names := make([]any, len(header))
+	for i, name := range header {
+		names[i] = name
+	}
+	if err := w.Write(names...); err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}
+
+// createPartial opens the file that becomes path once it is whole.
+func createPartial(path string, keep []string) (*Writer, error) {
 	mode := os.FileMode(0o666)
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
@@ -64,23 +88,7 @@ func (t *Table) CreateLike(path string, header []string, keep ...string) (*Write
 	if err != nil {
 		return nil, Errorf("cannot write %s (%w): give --out a file in a folder that you can write to", path, errors.Unwrap(err))
 	}
-	w := &Writer{path: path, file: file, buffer: bufio.NewWriter(file)}
-	if t.fromExcel && strings.HasSuffix(extension(path), "sv") {
-		_, _ = w.buffer.WriteString("\ufeff") // the buffer keeps an error for Flush
-	}
-	if extension(path) == ".xlsx" {
-		w.open = t.stored
-	}
-	w.encoder = newEncoder(w.buffer)
-	names := make([]any, len(header))
-	for i, name := range header {
-		names[i] = name
-	}
-	if err := w.Write(names...); err != nil {
-		w.Discard()
-		return nil, err
-	}
-	return w, nil
+	return &Writer{path: path, file: file, buffer: bufio.NewWriter(file), encoder: encoder{end: func(bool) error { return nil }}}, nil
 }
 
 // Write adds a row with a cell for each column. A cell is a string, a number, a
@@ -107,7 +115,7 @@ func (w *Writer) Edit(rec Record, width int, edits map[int]any) (err error) {
 		w.stored, err = w.open()
 	}
 	if w.stored != nil {
-		err = w.stored.restore(rec.Line, cells)
+		err = w.stored.visit(rec.Line, len(cells), func(column int, v any) { cells[column] = v })
 	}
 	if err != nil {
 		return w.failed(err)

@@ -98,9 +98,9 @@ func JSON(s string) (string, error) {
 	return s, json.Unmarshal([]byte(s), new(json.RawMessage))
 }
 
-// spacedItems matches a list as NumPy prints it, with no commas: ['a' 'b'] or [1 2].
+// spacedItems matches a list as NumPy prints it, with no commas: ['a' 'b'], [1. 0.] or [ True False].
 var (
-	numpyItem   = regexp.MustCompile(stringPattern + `|-?\d+(?:\.\d+)?`)
+	numpyItem   = regexp.MustCompile(stringPattern + `|-?\d+(?:\.\d*)?(?:e[-+]\d+)?|True|False|None|nan`)
 	spacedItems = regexp.MustCompile(`^\[\s*(?:(?:` + numpyItem.String() + `)\s+)+(?:` + numpyItem.String() + `)\s*\]$`)
 )
 
@@ -111,7 +111,13 @@ func List(s string) (items []json.RawMessage, ok bool) {
 	}
 	text, err := JSON(s)
 	if err != nil && spacedItems.MatchString(s) {
-		text, _ = JSON("[" + strings.Join(numpyItem.FindAllString(s, -1), ",") + "]")
+		found := numpyItem.FindAllString(s, -1)
+		for i, item := range found {
+			if item[0] != '"' && item[0] != '\'' { // 1. and 1.e+03
+				found[i] = strings.TrimSuffix(strings.Replace(item, ".e", "e", 1), ".")
+			}
+		}
+		text, _ = JSON("[" + strings.Join(found, ",") + "]")
 	}
 	if json.Unmarshal([]byte(text), &items) != nil {
 		return nil, false

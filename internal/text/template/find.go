@@ -6,18 +6,23 @@ import (
 	"strings"
 )
 
-const identifier = `[\pL_][\pL\pN_]*`
+const identifier = `[\pL_][\pL\pM\pN_\x{200c}\x{200d}]*`
 
 var (
 	named = regexp.MustCompile(`[\\$]?(?:\{\{ *(` + identifier + `) *\}\}|\{(` + identifier + `)\})`)
+	// command matches a LaTeX command with one word in its braces, such as \boxed{answer}.
+	command = regexp.MustCompile(`\\[a-zA-Z]{2,}\{` + identifier + `\}`)
+	// tripled matches a placeholder as Mustache and Handlebars write one that is not to be escaped.
+	tripled = regexp.MustCompile(`\{\{\{ *(` + identifier + `) *\}\}\}`)
 	// lookAlike matches the placeholders and tags of other template languages, and ours.
 	lookAlike = regexp.MustCompile(`[\\$]?(?:\{\{[^{}"'\n:]{1,60}\}\}|\{ *(?:` + identifier + `(?:[.-]` + identifier + `|\[\d+\])*(?:![rs])?|\d) *\})|\{%[^%\n]{1,60}%\}|%\(` + identifier + `\)s`)
 )
 
 // Names returns the names that text would have placeholders for, if they were given, in order.
+// The argument of a LaTeX command is none.
 func Names(text string) (names []string) {
 	seen := map[string]bool{}
-	for _, match := range named.FindAllStringSubmatch(text, -1) {
+	for _, match := range named.FindAllStringSubmatch(command.ReplaceAllString(text, ""), -1) {
 		if name := match[1] + match[2]; match[0][0] == '{' && !seen[name] {
 			seen[name], names = true, append(names, name)
 		}
@@ -25,10 +30,13 @@ func Names(text string) (names []string) {
 	return names
 }
 
+// WithoutTriples returns text with each {{{name}}} written as {{name}}.
+func WithoutTriples(text string) string { return tripled.ReplaceAllString(text, "{{$1}}") }
+
 // LookAlikes returns the first few things in text that look like placeholders, but are none of names.
 func LookAlikes(text string, names []string) (found []string) {
 	const most = 5
-	for _, match := range lookAlike.FindAllString(text, -1) {
+	for _, match := range lookAlike.FindAllString(command.ReplaceAllString(text, ""), -1) {
 		if _, size := placeholder(match, names); size == 0 && match[0] != '\\' && !slices.Contains(found, match) && len(found) < most {
 			found = append(found, match)
 		}
