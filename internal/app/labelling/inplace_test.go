@@ -21,7 +21,7 @@ func TestACorrectionIsWrittenAsTheFileWritesLabels(t *testing.T) {
 		{"a.jsonl", `{"text":"pay me","label":[1,1,0]}{"text":"it broke","label":`, "[1,0,0]", "}", "1 2", "[0,1,1]"},
 		{"a.jsonl", `{"text":"pay me","label":[2]}{"text":"it broke","label":`, "[0]", "}", "2", "[2]"},
 		{"a.jsonl", `{"text":"pay me","label":1}{"text":"it broke","label":`, "0", "}", "1", "1"},
-		{"a.jsonl", `{"text":"pay me","label":{"a":false,"b":true}}{"text":"it broke","label":`, `{"a":true,"b":false}`, "}", "b", `{"a":false,"b":true}`},
+		{"a.jsonl", `{"text":"pay me","label":{"a":false,"b":true}}{"text":"it broke","label":`, `{"a":true,"b":false}`, `}{"text":"so","label":{"a":true}}`, "b", `{"a":false,"b":true}`},
 		{"a.jsonl", `{"item": {"text": "pay me", "label": "b"}}{"item": {"text": "it broke", "label": `, `"a"`, "}}", "b", `"b"`},
 		{"a.jsonl", `{"inputs": {"q": "pay me"}, "outputs": {"label": "b"}}{"inputs": {"q": "it broke"}, "outputs": {"label": `, `"a"`, "}}", "b", `"b"`},
 		{"a.jsonl", user + `"content": "<think>a?</think>`, "a", `"}]}` + other, "b", "b"},

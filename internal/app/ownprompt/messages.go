@@ -98,10 +98,10 @@ func turnOf(raw json.RawMessage) (prompt.Turn, error) {
 		return prompt.Turn{}, fmt.Errorf("has the role %q, and only system, user and assistant can be sent", m.Role)
 	case m.Role == "" && !strings.Contains(string(raw), `"role"`):
 		return prompt.Turn{}, errors.New(`needs a "role"`)
-	case strings.TrimSpace(m.Text) == "" || m.NotText != "" || len(m.Calls) > 0:
+	case strings.TrimSpace(m.Written) == "" || m.NotText != "" || slices.ContainsFunc(m.Calls, func(call chatmessage.Call) bool { return call.Path != nil }):
 		return prompt.Turn{}, errors.New(`needs a "content" that is text, and nothing else`)
 	}
-	return prompt.Turn{Role: m.Role, Content: m.Text}, nil
+	return prompt.Turn{Role: m.Role, Content: m.Written}, nil
 }
 
 // checkEnd refuses messages that leave the row no turn at their end.

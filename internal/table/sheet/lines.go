@@ -3,6 +3,7 @@ package sheet
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"regexp"
 	"unicode/utf8"
@@ -12,8 +13,14 @@ import (
 
 var accentedWord = regexp.MustCompile(`\w{0,20}[^[:ascii:]][^\s,;|"]{0,20}`)
 
-// countLines also checks that the lines are text, and if warn is set shows a word that is not ASCII.
-func (t *Table) countLines(text textfile.File, warn bool) error {
+// foreignWord matches what Russian, Greek or Chinese looks like when it is read as Windows-1252. No Western word has so many accents in a row.
+var foreignWord = regexp.MustCompile(`[^[:ascii:]]{4,20}`)
+
+// countLines also checks that the lines are text. If the encoding is a guess, it shows a word
+// that is not ASCII, and refuses the guess if most such lines cannot be in a Western language.
+func (t *Table) countLines(text textfile.File, guessed bool) error {
+	var accented, foreign, foreignLine int
+	var example string
 	lines := newLineScanner(text.Reader())
 	for lines.Scan() {
 		switch t.Lines++; {
@@ -23,14 +30,22 @@ func (t *Table) countLines(text textfile.File, warn bool) error {
 			return t.Errorf(t.Lines, "this is binary data, not text: save the table as CSV, JSON Lines or .xlsx, or pass --encoding utf-16le, utf-16be or utf-32 if it is such text")
 		case !utf8.Valid(lines.Bytes()):
 			return t.Errorf(t.Lines, "the text is not UTF-8, as the rest of the file is: fix the line, or if the whole file is in another encoding, name that with --encoding")
-		case warn && utf8.RuneCount(lines.Bytes()) < len(lines.Bytes()):
-			warn = false
+		case guessed && utf8.RuneCount(lines.Bytes()) < len(lines.Bytes()):
+			if word := foreignWord.Find(lines.Bytes()); word != nil {
+				foreign, foreignLine, example = foreign+1, cmp.Or(foreignLine, t.Lines), cmp.Or(example, string(word))
+			}
+			if accented++; accented > 1 {
+				continue
+			}
 			t.warnf("the file is not UTF-8 and was read as Windows-1252, so line %d has %q; if that is wrong, name the encoding with --encoding (such as utf-8, windows-1251, shift_jis or macintosh)",
 				t.Lines, accentedWord.Find(lines.Bytes()))
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return t.scanError(t.Lines+1, err)
+	}
+	if foreign > 2 && 2*foreign > accented {
+		return t.Errorf(foreignLine, "the file is not UTF-8, and as Windows-1252 it has words such as %q: save it as UTF-8, or name its encoding with --encoding (such as windows-1251, gbk or shift_jis)", example)
 	}
 	return nil
 }

@@ -119,6 +119,8 @@ func TestRead(t *testing.T) {
 func TestReadRefuses(t *testing.T) {
 	for data, want := range map[string]string{
 		"\ufefftext,label\ncafé,x\nna\xefve,y":                        "line 3: the text is not UTF-8",
+		"text\n" + strings.Repeat("\xf1\xf7\xb8\xf2\n", 3):            "line 2: the file is not UTF-8, and as Windows-1252",
+		"text\nna\xefve caf\xe9 d\xe9j\xe0\ncafé":                     "line 2: the text is not UTF-8",
 		"t\x00e\x00x\x00t\x00":                                        "--encoding utf-16le",
 		"text,label\na,x\n\"b,y\n\"c, d\",x":                          "line 3: a quote opens a cell and is never closed",
 		"{\"text\":\"a\"}\n{\"text\":\"b}\n{\"text\":\"c\"}":          "line 2: the JSON that starts here lacks",

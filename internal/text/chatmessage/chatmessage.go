@@ -34,6 +34,8 @@ type Message struct {
 	// Text leaves out the assistant's thinking. Path leads to it in the JSON that was read, unless it is in several pieces.
 	Text string
 	Path []string
+	// Written is the text with any thinking and calls that are written into it.
+	Written string
 	// Calls are the tools that the assistant called.
 	Calls []Call
 	// Unweighted reports that the message is marked as not to be learned from.
@@ -120,7 +122,7 @@ func (m *Message) read(n node, inList bool) (hasContent, ok bool) {
 			m.NotText = name
 		}
 	}
-	if m.Role == Assistant {
+	if m.Written = m.Text; m.Role == Assistant {
 		m.Text = writtenCall.ReplaceAllStringFunc(replytext.Answer(cmp.Or(m.Text, o.get("refusal").text())), func(call string) string {
 			m.addCall(node{raw: []byte(writtenCall.FindStringSubmatch(call)[1])})
 			return ""
