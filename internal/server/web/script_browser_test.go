@@ -145,7 +145,7 @@ func modelsFollowTheName(v visitor) {
 	const models = `[...document.querySelector("[name=b_model]").options].map((o) => o.value)`
 	v.want(models, ",large:8b,small:1b")
 	v.MustElement("[name=b]").MustSelectAllText().MustInput("mail@1")
-	v.want(models, "tiny:1m")
+	v.want(models, ",tiny:1m")
 }
 
 func matrixByKeyboard(v visitor) {
