@@ -34,7 +34,7 @@ func TestRealUploadLabelTuneAndAnswer(t *testing.T) {
 	run := s.await(s.post(file+"/tune", "name=tickets&steps=2&model="+model), hasVerdict)
 	wantText(t, s.get(run), "test rows that the search never saw")
 	query := regexp.MustCompile(`/answer\?([^"]+)"`).FindStringSubmatch(s.get("/use/tickets"))[1]
-	job := s.await(s.post(file+"/answer", strings.ReplaceAll(query, "&amp;", "&")), "140 rows answered")
+	job := s.await(s.post(file+"/answer", strings.ReplaceAll(query, "&amp;", "&")), "<h2>140 rows answered")
 	records, err := csv.NewReader(strings.NewReader(s.get(job + "/file"))).ReadAll()
 	s.check(err)
 	right := 0
