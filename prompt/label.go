@@ -83,7 +83,7 @@ func (s labelShape) parse(text string, cut bool) (label, problem string) {
 		text, cut = quoted, false
 	}
 	for _, whole := range []string{text, undressed(text)} {
-		if name, ok := s.labelNamed(whole); ok && !(cut && s.goesOn(name)) {
+		if name, ok := s.labelNamed(whole); ok && (!cut || !s.goesOn(name)) {
 			return name, ""
 		}
 	}
