@@ -38,7 +38,8 @@ type Answer struct {
 	// Unsure marks a best guess: the input is unlike those that the prompt was fitted on, the confidence
 	// is below one half or the prompt's [ErrorLimit], the model has changed, or its reply was unusable.
 	Unsure bool `json:"unsure"`
-	// Truncated reports that the embedding model read only the start of the input.
+	// Truncated reports that the embedding model read only the start of the input. The answer
+	// is then unsure, unless the rows that the prompt was fitted on were cut too.
 	Truncated bool `json:"truncated,omitempty"`
 	// Warning says that the model has changed since the prompt was fitted to it. The answer is then unsure.
 	Warning string `json:"warning,omitempty"`

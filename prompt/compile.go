@@ -79,6 +79,8 @@ type input struct {
 	text string
 	// embedding is the text's, once a part has needed it. A prompt has one embedding model.
 	embedding llm.Embedding
+	// overlong reports that the embedding model cut the text, and no rows like it when the prompt was fitted.
+	overlong bool
 	// warning and reason are for the answer.
 	warning, reason string
 	// settled holds the questions that a stage was sure of.
@@ -120,17 +122,24 @@ func (p Prompt) Run(ctx context.Context, model llm.Model, values Values) (Answer
 // in the last assistant's turn of each other request, which is left empty.
 func (p Prompt) Render(values Values) ([]llm.Request, error) { return p.render(values, "") }
 
+// Render is as [Prompt.Render].
+func (c *Compiled) Render(values Values) ([]llm.Request, error) { return c.render(values, "") }
+
 func (p Prompt) render(values Values, reason string) ([]llm.Request, error) {
 	c, err := p.Compile()
 	if err != nil {
 		return nil, err
 	}
+	return c.render(values, reason)
+}
+
+func (c *Compiled) render(values Values, reason string) ([]llm.Request, error) {
 	in, err := c.newInput(values)
 	if err != nil {
 		return nil, err
 	}
-	if p.Retrieval != nil {
-		p.Retrieval.byWords(in)
+	if r := c.prompt.Retrieval; r != nil {
+		r.byWords(in)
 	}
 	at := slices.IndexFunc(c.stages, func(s stage) bool { return s.chat != nil && s.Model == "" })
 	if at < 0 {

@@ -29,7 +29,7 @@ func (c *Compiled) Run(ctx context.Context, model llm.Model, values Values) (Ans
 		return answer, fmt.Errorf("%w: %s", ErrUnusable, answer.Problem)
 	}
 	answer.Truncated = in.embedding.Truncated
-	answer.Unsure = answer.Unsure || in.warning != "" || c.prompt.tooLow(answer.Confidence)
+	answer.Unsure = answer.Unsure || in.overlong || in.warning != "" || c.prompt.tooLow(answer.Confidence)
 	return answer, nil
 }
 

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/llm"
 )
 
 // A Source is fitted evidence about the label, or about one field, that costs no
-// chat call. It holds weights, and none of the texts that it was fitted on.
+// chat call. It holds numbers, and none of the texts that it was fitted on.
 type Source struct {
 	// Kind is "words" or "embedding", a logistic regression from those to the
 	// label; "tagger", which finds a field's value among the input's words; or "items", which finds a list's.
@@ -23,6 +24,20 @@ type Source struct {
 	Prefix string `json:"prefix,omitempty"`
 	// Weights are in a packed form that only this module reads.
 	Weights []byte `json:"weights"`
+	// Familiar, if set, holds the rounded embeddings of some of the rows, packed likewise. A text that is far from all of them is unsure.
+	Familiar []byte `json:"familiar,omitempty"`
+	// LongestCut is the most characters that a text may have and still be sure, if the embedding model reads only its start.
+	LongestCut int `json:"longest_cut,omitempty"`
+}
+
+// scopePart is what a source knows of the texts that it was fitted on. It goes wherever the source goes.
+var scopePart = part{
+	in: func(p Prompt) bool {
+		return slices.ContainsFunc(p.Sources, func(s Source) bool { return len(s.Familiar) > 0 || s.LongestCut > 0 }) ||
+			poolVectorsPart.in(p) && p.Retrieval.Embedding.LongestCut > 0
+	},
+	format: 3,
+	media:  everyMedium,
 }
 
 func (s Source) describe() Part {
@@ -35,6 +50,9 @@ func (s Source) describe() Part {
 	}
 	if s.Model != "" {
 		line.Value += " on the vectors of " + s.Model
+	}
+	if len(s.Familiar) > 0 {
+		line.Value += ", with your rows' vectors to tell which texts are out of scope"
 	}
 	line.Value += fingerprint(s)
 	return line
@@ -50,6 +68,9 @@ func (p Prompt) openSources() ([]source, error) {
 	sources := make([]source, len(p.Sources))
 	for i, s := range p.Sources {
 		opinion, err := evidence.Open(s.Kind, s.Weights, p.LabelNames())
+		if err == nil {
+			opinion, err = opinion.Within(s.Familiar)
+		}
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("its source %q: %w", s.Kind, err)
@@ -87,6 +108,7 @@ func (in *input) embed(ctx context.Context, model llm.Model, s Source) (err erro
 	if in.embedding, err = s.embed(ctx, model, in.text); err != nil {
 		return fmt.Errorf("this prompt needs the embedding model %s: %w", s.Model, err)
 	}
+	in.overlong = in.embedding.Truncated && utf8.RuneCountInString(in.text) > s.LongestCut
 	return nil
 }
 

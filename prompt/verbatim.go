@@ -72,9 +72,9 @@ func (f Field) items(v string) []string {
 // standingIn keeps each of a value's items at most as often as the input has it, and spaced as it is there.
 func (f Field) standingIn(input, v string) string {
 	var kept []string
-	taken := map[words.Place]bool{}
+	taken, locate := map[words.Place]bool{}, words.Locator(input)
 	for _, item := range f.items(v) {
-		places := words.Locate(input, item)
+		places := locate(item)
 		at := slices.IndexFunc(places, func(p words.Place) bool { return !taken[p] })
 		if at < 0 {
 			continue
@@ -137,8 +137,9 @@ func (p Prompt) offsets(values Values, fields map[string]string) (all map[string
 // offsetsIn returns the places of some items in the text's order, but for those that lie within another's.
 func offsetsIn(input, text string, items []string) (offsets []Offset) {
 	var places []words.Place
+	locate := words.Locator(text)
 	for _, item := range items {
-		places = append(places, words.Locate(text, item)...)
+		places = append(places, locate(item)...)
 	}
 	slices.SortFunc(places, func(a, b words.Place) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	var last words.Place

@@ -20,7 +20,7 @@ func (s *search) scoreBaseline(ctx context.Context) error {
 	}
 	if err == nil {
 		s.runner.begin("baseline", need.calls)
-		outcomes, _, err = s.newTrial(start).score(ctx, len(s.validation))
+		outcomes, err = s.outcomesOf(ctx, start, len(s.validation))
 	}
 	judged, rows := s.runner.budget.judged, len(s.validation)
 	s.judging = price{(judged.calls + rows - 1) / rows, (judged.tokens + rows - 1) / rows}

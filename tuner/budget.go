@@ -14,20 +14,27 @@ func (p price) plus(q price) price { return price{p.calls + q.calls, p.tokens + 
 
 func (p price) max(q price) price { return price{max(p.calls, q.calls), max(p.tokens, q.tokens)} }
 
-// promptTokens estimates the size of a request, on the high side.
-func promptTokens(req llm.Request) int {
+// A tokenCounter estimates the sizes of requests, on the high side. It counts each text once, since most of a request is the same for every row.
+type tokenCounter map[string]int
+
+func (c tokenCounter) promptTokens(req llm.Request) int {
 	const perMessage = 6 // a chat template's own tokens
 	tokens := perMessage
 	for _, message := range req.Messages {
-		tokens += perMessage + words.Tokens(message.Content)
+		n, ok := c[message.Content]
+		if !ok {
+			n = words.Tokens(message.Content)
+			c[message.Content] = n
+		}
+		tokens += perMessage + n
 	}
 	return tokens
 }
 
-// estimate returns the likely price of a request, on the high side.
-func estimate(req llm.Request) price {
+// estimate returns the likely price of a request.
+func (c tokenCounter) estimate(req llm.Request) price {
 	const usualReply = 128
-	return price{1, promptTokens(req) + min(req.MaxTokens, usualReply)}
+	return price{1, c.promptTokens(req) + min(req.MaxTokens, usualReply)}
 }
 
 // A limitError says which limit ended a search.
@@ -66,7 +73,7 @@ func (b *budget) affords(p price) error {
 func (b *budget) hold(req llm.Request) (price, error) {
 	p := price{calls: 1}
 	if b.limit.tokens > 0 {
-		p = estimate(req)
+		p = tokenCounter{}.estimate(req)
 	}
 	if err := b.affords(p); err != nil {
 		return price{}, err

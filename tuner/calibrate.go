@@ -65,8 +65,10 @@ func (s *State) canCalibrate() bool {
 }
 
 func (s *search) enoughToCalibrate(p prompt.Prompt) bool {
-	return len(s.validation) >= max(10, 2*len(p.Labels))
+	return len(s.validation) >= rowsToCalibrate(p)
 }
+
+func rowsToCalibrate(p prompt.Prompt) int { return max(leastRows, 2*len(p.Labels)) }
 
 // tokensToRead returns one, or three if labels share their first word: beyond the
 // place where they differ, tokens only add noise.
@@ -129,7 +131,7 @@ func blended(p prompt.Prompt) bool {
 }
 
 // fitCalibration fits p's calibration, and notes its logits for each row seen.
-func fitCalibration(s *search, p *prompt.Prompt, seen []observation) {
+func fitCalibration(ctx context.Context, s *search, p *prompt.Prompt, seen []observation) error {
 	labels := p.LabelNames()
 	problem := fit.Problem{Classes: labels, Blend: blended(*p)}
 	sampleOf := func(row dataset.Row) fit.Sample {
@@ -158,11 +160,15 @@ func fitCalibration(s *search, p *prompt.Prompt, seen []observation) {
 		}
 	}
 	problem.Objective = s.objective.ofChoices(labels, rows)
-	c, logits := fit.Calibration(problem)
+	c, logits, err := fit.Calibration(ctx, problem)
+	if err != nil {
+		return err
+	}
 	for i, at := range used {
 		seen[at].logits = logits[i]
 	}
 	p.Calibration = fittedOn(s.settings.Model, c, p.Calibration.Tokens)
+	return nil
 }
 
 // ofChoices returns the objective as a fit takes it: a score of the labels chosen for rows, or nil for accuracy.

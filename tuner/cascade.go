@@ -21,6 +21,12 @@ type link struct {
 	sayings []saying
 }
 
+// link fits a stage on some sayings.
+func (k *knownRows) link(ctx context.Context, p prompt.Prompt, name string, sayings []saying) (link, error) {
+	stage, err := k.stage(ctx, p, name, sayings)
+	return link{stage, sayings}, err
+}
+
 // cascade gives the winner its chain of stages, and says in words what it did. Each
 // stage answers the rows on which, out of fold, the later ones would hardly ever
 // answer otherwise. A stage that would answer no row is left out.
@@ -35,11 +41,11 @@ func (s *search) cascade(ctx context.Context, p prompt.Prompt, seen []observatio
 	var links []link
 	places := k.sample(nil)
 	if asksModel(p) {
-		said := s.said(p, seen)
-		links, places = []link{{k.stage(p, prompt.StageModel, said), said}}, nil
-		for _, saying := range said {
-			places = append(places, saying.place)
+		l, err := k.link(ctx, p, prompt.StageModel, s.said(p, seen))
+		if err != nil {
+			return p, "", err
 		}
+		links, places = []link{l}, mapped(l.sayings, func(said saying) int { return said.place })
 	}
 	direct, before, err := s.beforeReasoning(ctx, p)
 	if err != nil {
@@ -58,7 +64,14 @@ func (s *search) cascade(ctx context.Context, p prompt.Prompt, seen []observatio
 		links = append(links, larger...)
 	}
 	if len(p.Sources) > 0 && s.settings.Reason != ReasonAlways {
-		links = slices.Insert(links, 0, link{k.fittedStage(p, nil), unsaid(places)})
+		stage, err := k.fittedStage(ctx, p, nil)
+		if err == nil {
+			err = k.consult(ctx, p, unsaid(places))
+		}
+		if err != nil {
+			return p, "", err
+		}
+		links = slices.Insert(links, 0, link{stage, unsaid(places)})
 	}
 	final, used := map[string][]verdict{}, map[string]bool{}
 	for _, field := range questionsOf(p) {
@@ -205,15 +218,17 @@ func (s *search) escalated(ctx context.Context, p prompt.Prompt, places []int) (
 		q = bare
 		seen, err = s.observeRows(ctx, other, q, rows, 0)
 	}
+	if err == nil {
+		q, err = s.fitOnReplies(ctx, q, seen)
+	}
 	if err != nil {
 		return nil, err
 	}
-	q = s.fitOnReplies(q, seen)
 	said := s.said(q, seen)
 	slices.SortStableFunc(said, func(a, b saying) int { return slices.Index(places, a.place) - slices.Index(places, b.place) })
-	stage := k.stage(p, prompt.StageEscalated, said)
-	stage.Model, stage.Digest, stage.Calibration = info.Name, info.Digest, calibrationFor(info, q)
-	return []link{{stage, said}}, nil
+	l, err := k.link(ctx, p, prompt.StageEscalated, said)
+	l.Model, l.Digest, l.Calibration = info.Name, info.Digest, calibrationFor(info, q)
+	return []link{l}, err
 }
 
 func describeStages(p prompt.Prompt) string {
@@ -224,8 +239,12 @@ func describeStages(p prompt.Prompt) string {
 		}
 		names = append(names, stage.Name)
 	}
+	text := "the stages " + strings.Join(names, ", then ")
 	if len(names) == 1 {
-		return "only the stage " + names[0]
+		text = "only the stage " + names[0]
 	}
-	return "the stages " + strings.Join(names, ", then ")
+	if len(p.Sources) > 0 {
+		text += "; it holds " + sourcesHeld(p)
+	}
+	return text
 }

@@ -68,6 +68,9 @@ func (s *search) try(ctx context.Context, move Move, state *State) (Step, error)
 	if errors.Is(err, ErrNoCandidate) || lack != nil {
 		step, err = Step{Reason: strings.TrimPrefix(err.Error(), ErrNoCandidate.Error()+": ")}, nil
 	}
+	if move.namesSources && len(step.Prompt.Sources) > 0 {
+		state.change = sourcesHeld(step.Prompt) + ", " + state.change
+	}
 	if state.change != "" {
 		step.Reason = state.change + ": " + step.Reason
 	}

@@ -15,10 +15,11 @@ import (
 var cutPart = part{
 	in:    cuts,
 	unfit: func(p *prompt.Prompt) { p.Cut = &prompt.Cut{} },
-	fitOnRows: func(s *search, p *prompt.Prompt, leftOut inputSet) {
+	fitOnRows: func(_ context.Context, s *search, p *prompt.Prompt, leftOut inputSet) error {
 		if deletions := deletionsOf(*p, leftOut.except(s.known())); len(withSpans(deletions)) > 0 {
 			p.Cut = cutLimits(deletions)
 		}
+		return nil
 	},
 }
 

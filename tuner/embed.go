@@ -31,7 +31,7 @@ func (s *search) embedKnown(ctx context.Context) error {
 		return nil
 	}
 	p, rows := s.start, s.knownRows().rows
-	p.Sources = s.sources(p)
+	p.Sources = s.offered
 	if err := s.runner.embed(ctx, p, rows); err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (s *search) embedKnown(ctx context.Context) error {
 		}
 	}
 	if len(lines) > 0 {
-		s.note("%s read only the start of %s (%s). One with a longer context may do better.", s.settings.EmbedModel.Name, say.Count(len(lines), "row"), lineList(lines))
+		s.note("%s read only the start of %s (%s). An embedding model with a longer context may do better.", s.settings.EmbedModel.Name, say.Count(len(lines), "row"), lineList(lines))
 	}
 	return nil
 }
@@ -81,9 +81,8 @@ func (r *Runner) embed(ctx context.Context, p prompt.Prompt, rows []dataset.Row)
 		for i, text := range some {
 			r.vectors[text] = embeddings[i]
 		}
-		if done += len(some); r.onProgress != nil {
-			r.onProgress(Progress{Stage: "embed", Done: done, Total: len(texts), Usage: r.budget.usage()})
-		}
+		done += len(some)
+		r.report("embed", done, len(texts))
 	}
 	return nil
 }

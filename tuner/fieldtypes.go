@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -58,28 +59,39 @@ func withVerbatim(p prompt.Prompt, rows []dataset.Row) prompt.Prompt {
 	return p
 }
 
-func standsIn(input, item string) bool {
-	return slices.ContainsFunc(words.Locate(input, item), func(at words.Place) bool { return value.Equal(input[at.Start:at.End], item) })
-}
-
-// taggerFor returns the kind of source that can find a field's values among the input's words, or "".
-func taggerFor(p prompt.Prompt, f prompt.Field, rows []dataset.Row) string {
-	spans, all := countItems(p, f.Name, itemsOf(typeOf(f)), rows, func(input, item string) bool { return fit.SpansOf(input, item) != nil })
-	switch {
-	case all < leastValues || 10*spans < 9*all:
-	case typeOf(f).IsTextList():
-		return evidence.ItemTagger
-	case !nested(f):
-		return evidence.Tagger
+func standsIn(input string) func(item string) bool {
+	locate := words.Locator(input)
+	return func(item string) bool {
+		return slices.ContainsFunc(locate(item), func(at words.Place) bool { return value.Equal(input[at.Start:at.End], item) })
 	}
-	return ""
 }
 
-// countItems counts the items of a field's values in rows, and those of them that pass a test.
-func countItems(p prompt.Prompt, field string, items func(string) []string, rows []dataset.Row, test func(input, item string) bool) (passed, all int) {
+// taggerFor returns the kind of source that can find a field's values among the input's words, or else why none can.
+func taggerFor(p prompt.Prompt, f prompt.Field, rows []dataset.Row) (kind, whyNot string) {
+	if nested(f) && !typeOf(f).IsTextList() {
+		return "", "a tagger finds only single values and lists of texts"
+	}
+	spans, all := countItems(p, f.Name, itemsOf(typeOf(f)), rows, func(input string) func(string) bool {
+		text := fit.NewText(input)
+		return func(item string) bool { return text.SpansOf(item) != nil }
+	})
+	switch {
+	case all < leastValues:
+		return "", fmt.Sprintf("that takes %d of them outside the test rows", leastValues)
+	case 10*spans < 9*all:
+		return "", "fewer than nine in ten of them stand in the text word for word"
+	case typeOf(f).IsTextList():
+		return evidence.ItemTagger, ""
+	}
+	return evidence.Tagger, ""
+}
+
+// countItems counts the items of a field's values in rows, and those of them that pass the test made for their row's text.
+func countItems(p prompt.Prompt, field string, items func(string) []string, rows []dataset.Row, testFor func(input string) func(item string) bool) (passed, all int) {
 	for _, row := range rows {
+		test := testFor(textOf(p, row.Input))
 		for _, item := range items(row.Want[field]) {
-			if all++; test(textOf(p, row.Input), item) {
+			if all++; test(item) {
 				passed++
 			}
 		}

@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -76,7 +77,7 @@ func (s *search) scoreNoModel(ctx context.Context, result *Result, known, rows [
 		return nil
 	}
 	methods, err := s.builtin.noModel(ctx, s, known, rows)
-	if err == nil && len(known) > 0 && len(s.sources(s.start)) > 0 {
+	if err == nil && len(known) > 0 && len(s.offered) > 0 {
 		err = s.sourcesAlone(ctx, methods, rows)
 	}
 	result.NoModel = map[string]float64{}
@@ -116,8 +117,9 @@ func lineList(lines []int) string {
 }
 
 // sourcesAlone answers rows from each kind of source, and from all together, with no chat call.
+// It leaves out those that the time limit gives no time to fit.
 func (s *search) sourcesAlone(ctx context.Context, methods map[string][]Outcome, rows []dataset.Row) error {
-	all := s.sources(s.start)
+	all := s.offered
 	byName := map[string][]prompt.Source{}
 	for _, source := range all {
 		name := titleOf([]prompt.Source{source}) + " alone"
@@ -127,7 +129,14 @@ func (s *search) sourcesAlone(ctx context.Context, methods map[string][]Outcome,
 		byName[titleOf(all)] = all
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		outcomes, err := s.apply(ctx, s.fitOnRows(withSources(s.start.Uncalibrated(), byName[name], prompt.StageFitted), nil), rows)
+		p, err := s.fitOnRows(ctx, withSources(s.start.Uncalibrated(), byName[name], prompt.StageFitted), nil)
+		if errors.As(err, new(limitError)) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		outcomes, err := s.apply(ctx, p, rows)
 		if err != nil {
 			return err
 		}

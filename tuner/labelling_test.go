@@ -146,15 +146,20 @@ func accuracyFrom(b *testing.B, train, scored []knownRow) (accuracy float64) {
 		kind = evidence.Words
 	}
 	var labels []string
-	var classes, all []int
+	var classes [][]int
+	var all []int
 	for i, row := range train {
 		if !slices.Contains(labels, row.label) {
 			labels = append(labels, row.label)
 		}
-		classes, all = append(classes, slices.Index(labels, row.label)), append(all, i)
+		classes, all = append(classes, []int{slices.Index(labels, row.label)}), append(all, i)
 	}
-	learn := fit.Regression(func(i int) evidence.Vector { return evidence.Kinds[kind].Vector(train[i].seen) }, classes, len(labels))
-	source, err := evidence.Open(kind, learn(all), labels)
+	learn, err := fit.Regression(b.Context(), func(i int) evidence.Vector { return evidence.Kinds[kind].Vector(train[i].seen) }, classes, len(labels), false)
+	if err != nil {
+		b.Fatal(err)
+	}
+	weights, _ := learn(b.Context(), all)
+	source, err := evidence.Open(kind, weights, labels)
 	if err != nil {
 		b.Fatal(err)
 	}

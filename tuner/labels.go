@@ -61,6 +61,20 @@ func labelIndex(labels []string, label string) int {
 	return slices.IndexFunc(labels, func(l string) bool { return strings.EqualFold(l, label) })
 }
 
+// labelPlacer returns [labelIndex] for many rows.
+func labelPlacer(labels []string) func(label string) int {
+	places := make(map[string]int, len(labels))
+	for i, label := range slices.Backward(labels) {
+		places[label] = i
+	}
+	return func(label string) int {
+		if i, ok := places[label]; ok {
+			return i
+		}
+		return labelIndex(labels, label)
+	}
+}
+
 func (t labelTask) Mutate(s *State) []Move {
 	var moves []Move
 	switch {
@@ -86,8 +100,9 @@ func (t labelTask) check(rows []dataset.Row) error {
 	if t.positive != "" && (len(t.labels) != 2 || !slices.Contains(t.labels, t.positive)) {
 		return fmt.Errorf("the positive label %q must be one of two labels, not of %q", t.positive, t.labels)
 	}
+	place := labelPlacer(t.labels)
 	for _, row := range rows {
-		if label := row.Want[dataset.Answer]; labelIndex(t.labels, label) < 0 {
+		if label := row.Want[dataset.Answer]; place(label) < 0 {
 			return fmt.Errorf("the row on line %d has the label %q, which is not one of the task's", row.Line, label)
 		}
 	}
@@ -107,14 +122,14 @@ func withLabels(p prompt.Prompt, labels []string, several bool) prompt.Prompt {
 	if p.Multilabel = several; several {
 		p.MaxLabels = old.MaxLabels
 	}
-	for _, label := range old.Labels { // the order is part of the request, so keep it
-		if slices.Contains(labels, label.Name) {
-			p.Labels = append(p.Labels, label)
-		}
-	}
+	missing := map[string]bool{}
 	for _, name := range labels {
-		if !slices.Contains(p.LabelNames(), name) {
-			p.Labels = append(p.Labels, prompt.Label{Name: name})
+		missing[name] = true
+	}
+	fresh := mapped(labels, func(name string) prompt.Label { return prompt.Label{Name: name} })
+	for _, label := range slices.Concat(old.Labels, fresh) { // the order is part of the request, so keep it
+		if missing[label.Name] {
+			p.Labels, missing[label.Name] = append(p.Labels, label), false
 		}
 	}
 	if !slices.Equal(old.Labels, p.Labels) || old.Multilabel != several {

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -19,13 +20,14 @@ var limitsPart = part{
 			f.Span, f.Never, f.Choices = min(f.Span, 1), nil, make([]string, min(len(f.Choices), 1))
 		})
 	},
-	fitOnRows: func(s *search, p *prompt.Prompt, leftOut inputSet) {
+	fitOnRows: func(_ context.Context, s *search, p *prompt.Prompt, leftOut inputSet) error {
 		known := leftOut.except(s.known())
 		editFields(p, func(f *prompt.Field) {
 			if limited(*f) {
 				*f = surveyField(*p, f.Name, known).refresh(*f)
 			}
 		})
+		return nil
 	},
 }
 
@@ -91,7 +93,7 @@ func surveyField(p prompt.Prompt, name string, rows []dataset.Row) survey {
 		for _, word := range wanted {
 			inValues[word] = true
 		}
-		if fit.SpansOf(input, want) != nil {
+		if fit.NewText(input).SpansOf(want) != nil {
 			s.spans, s.longest = s.spans+1, max(s.longest, len(wanted))
 		}
 	}

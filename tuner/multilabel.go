@@ -115,9 +115,10 @@ func (t multilabelTask) check(rows []dataset.Row) error {
 	if len(t.labels) == 0 {
 		return errors.New("at least one label is needed")
 	}
+	place := labelPlacer(t.labels)
 	for _, row := range rows {
 		for _, label := range labelsOf(row) {
-			if labelIndex(t.labels, label) < 0 {
+			if place(label) < 0 {
 				return fmt.Errorf(`the row on line %d has the label %q, which is not one of the task's; a row's labels are a JSON list, such as ["a","b"]`, row.Line, label)
 			}
 		}

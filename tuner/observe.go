@@ -22,7 +22,7 @@ type observation struct {
 
 var errNoLogprobs = &serverLack{
 	reason: "the server gives no log probabilities",
-	note:   "The server gives no log probabilities, so nothing is calibrated and answers have no confidence.",
+	note:   "The server gives no log probabilities, so the model's replies are not calibrated: only the answer that it names counts.",
 }
 
 // probe learns, at the price of one row, whether the server gives the log probabilities
@@ -75,7 +75,11 @@ func (s *search) observeRows(ctx context.Context, r *Runner, p prompt.Prompt, ro
 	}
 	for part := range outerFolds {
 		places := slices.DeleteFunc(indexes(len(rows)), func(i int) bool { return groups[i]%outerFolds != part })
-		more, err := r.observe(ctx, s.fitOnRows(modelAlone(p), pick(rows, places)), pick(rows, places), pick(groups, places))
+		fitted, err := s.fitOnRows(ctx, modelAlone(p), pick(rows, places))
+		if err != nil {
+			return nil, err
+		}
+		more, err := r.observe(ctx, fitted, pick(rows, places), pick(groups, places))
 		if err != nil {
 			return nil, err
 		}

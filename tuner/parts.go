@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"context"
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -15,9 +16,9 @@ type part struct {
 	// unfit takes out all that was fitted, and leaves what a move chose.
 	unfit func(*prompt.Prompt)
 	// fitOnRows, if set, fits the part on the labelled rows of the search, but for some.
-	fitOnRows func(s *search, p *prompt.Prompt, leftOut inputSet)
+	fitOnRows func(ctx context.Context, s *search, p *prompt.Prompt, leftOut inputSet) error
 	// fitOnReplies, if set, fits the part on the model's replies.
-	fitOnReplies func(s *search, p *prompt.Prompt, seen []observation)
+	fitOnReplies func(ctx context.Context, s *search, p *prompt.Prompt, seen []observation) error
 	// minRows, if set, gives the fewest of all the validation rows on which a fit can be judged.
 	minRows func(p prompt.Prompt, all int) int
 	// slow parts put new tokens into every request, so they must gain more to be kept.
@@ -53,23 +54,31 @@ func candidateKey(p prompt.Prompt) string {
 }
 
 // fitOnRows returns p with its parts fitted on the rows of the search, and with no trace of the rows left out.
-func (s *search) fitOnRows(p prompt.Prompt, leftOut []dataset.Row) prompt.Prompt {
+func (s *search) fitOnRows(ctx context.Context, p prompt.Prompt, leftOut []dataset.Row) (prompt.Prompt, error) {
 	out := inputsOfRows(p, leftOut)
 	p.Examples = slices.DeleteFunc(slices.Clone(p.Examples), func(e prompt.Example) bool { return out.has(e.Input) })
 	for _, part := range partsOf(p) {
-		if part.fitOnRows != nil {
-			part.fitOnRows(s, &p, out)
+		if part.fitOnRows == nil {
+			continue
+		}
+		if err := part.fitOnRows(ctx, s, &p, out); err != nil {
+			return p, err
 		}
 	}
-	return p
+	return p, nil
 }
 
 // fitOnReplies returns p with its parts fitted on what was seen.
-func (s *search) fitOnReplies(p prompt.Prompt, seen []observation) prompt.Prompt {
+func (s *search) fitOnReplies(ctx context.Context, p prompt.Prompt, seen []observation) (prompt.Prompt, error) {
+	ctx, done := s.fitting(ctx, "weigh the model's replies")
+	defer done()
 	for _, part := range partsOf(p) {
-		if part.fitOnReplies != nil {
-			part.fitOnReplies(s, &p, seen)
+		if part.fitOnReplies == nil {
+			continue
+		}
+		if err := part.fitOnReplies(ctx, s, &p, seen); err != nil {
+			return p, err
 		}
 	}
-	return p
+	return p, nil
 }

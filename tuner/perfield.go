@@ -52,14 +52,16 @@ var presencePart = part{
 			}
 		})
 	},
-	fitOnReplies: func(s *search, p *prompt.Prompt, seen []observation) {
+	fitOnReplies: func(ctx context.Context, s *search, p *prompt.Prompt, seen []observation) (err error) {
 		editFields(p, func(f *prompt.Field) {
-			if f.Presence != nil {
-				c, _ := fit.Calibration(presenceProblem(*f, slices.Index(p.FieldNames(), f.Name), seen))
+			if f.Presence != nil && err == nil {
+				var c prompt.Calibration
+				c, _, err = fit.Calibration(ctx, presenceProblem(*f, slices.Index(p.FieldNames(), f.Name), seen))
 				c.Classes[0].Name, c.Classes[1].Name = "absent", "present"
 				f.Presence = fittedOn(s.settings.Model, c, f.Presence.Tokens)
 			}
 		})
+		return err
 	},
 }
 

@@ -19,7 +19,10 @@ func (s *search) race(ctx context.Context, move Move, candidate prompt.Prompt) (
 	if err := s.runner.budget.affords(need); err != nil {
 		return Step{}, err
 	}
-	trial := s.newTrial(candidate)
+	trial, err := s.newTrial(ctx, candidate)
+	if err != nil {
+		return Step{}, err
+	}
 	if move.edits {
 		trial.runner = s.bounded()
 	}
@@ -99,8 +102,7 @@ func (s *search) bestOn(ctx context.Context, n int) ([]Outcome, error) {
 	if n == len(s.validation) || !needsReplies(s.best.Prompt) {
 		return s.best.Outcomes[:n], nil
 	}
-	outcomes, _, err := s.newTrial(s.best.Prompt).score(ctx, n)
-	return outcomes, err
+	return s.outcomesOf(ctx, s.best.Prompt, n)
 }
 
 // hopeless reports whether a candidate is unlikely to be kept: it is clearly

@@ -111,14 +111,15 @@ func (s *search) beforeReasoning(ctx context.Context, p prompt.Prompt) (direct p
 	if direct = kept[len(kept)-2].Prompt; reasons(direct) || direct.Calibration == nil || !asksModel(direct) {
 		return direct, nil, nil
 	}
-	trial := s.newTrial(direct)
-	seen, err := trial.observe(ctx, len(s.validation))
+	direct, seen, err := s.repliesOf(ctx, direct)
+	if err == nil {
+		direct, err = s.fitOnReplies(ctx, direct, seen)
+	}
 	if err != nil {
 		return direct, nil, err
 	}
-	direct = s.fitOnReplies(trial.whole, seen)
-	said := s.said(direct, seen)
-	return direct, []link{{s.knownRows().stage(p, prompt.StageModel, said), said}}, nil
+	l, err := s.knownRows().link(ctx, p, prompt.StageModel, s.said(direct, seen))
+	return direct, []link{l}, err
 }
 
 // reasoningWhenUnsure joins a prompt that answers directly and one that reasons, whose stages

@@ -14,15 +14,14 @@ import (
 // refit fits the winner once more, on the replies to the learn rows too, and gives
 // it its stages. That is one more step, unless it changes nothing.
 func (s *search) refit(ctx context.Context) error {
-	s.runner.budget.deadline = time.Time{}
+	s.endTimeLimit()
 	late, err := s.tryFreeMove(ctx)
 	if err != nil {
 		return err
 	}
 	p := s.best.Prompt
 	s.reserveFor(p)
-	trial := s.newTrial(p)
-	seen, err := trial.observe(ctx, len(s.validation))
+	whole, seen, err := s.repliesOf(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -34,7 +33,10 @@ func (s *search) refit(ctx context.Context) error {
 		return nil
 	}
 	seen = append(seen, more...)
-	p, stages, err := s.cascade(ctx, s.fitOnReplies(trial.whole, seen), seen)
+	if whole, err = s.fitOnReplies(ctx, whole, seen); err != nil {
+		return err
+	}
+	p, stages, err := s.cascade(ctx, whole, seen)
 	if err != nil || len(more) == 0 && late == "" && value.JSON(p) == value.JSON(s.best.Prompt) {
 		return err
 	}
@@ -43,6 +45,19 @@ func (s *search) refit(ctx context.Context) error {
 		reason = fmt.Sprintf("fitted again on %d rows, none of them test rows; %s", len(s.knownRows().rows), stages)
 	}
 	return s.record(Step{Move: "refit", Kept: true, Prompt: p, Reason: late + reason})
+}
+
+// endTimeLimit frees the work that follows the search from its deadline. Only sources that are not fitted yet
+// keep it. If none was stopped so far they get one more second, which is enough for a few hundred short rows.
+func (s *search) endTimeLimit() {
+	const grace = time.Second
+	deadline := &s.runner.budget.deadline
+	if deadline.IsZero() {
+		return
+	}
+	if s.sourcesBy, *deadline = *deadline, (time.Time{}); !s.outOfTime && time.Until(s.sourcesBy) < grace {
+		s.sourcesBy = time.Now().Add(grace)
+	}
 }
 
 // tryFreeMove gives a move that makes no call the turn that a limit took from it, and says what

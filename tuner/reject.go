@@ -36,18 +36,24 @@ func (s *search) contextSize(p prompt.Prompt) int {
 }
 
 // size estimates the tokens of a prompt's largest request for a row, with its reply.
-func size(p prompt.Prompt, row dataset.Row) int {
-	largest := 0
-	for _, req := range requestsOf(p, row) {
-		largest = max(largest, promptTokens(req)+req.MaxTokens)
+func size(p prompt.Prompt, row dataset.Row) int { return tokenCounter{}.largest(requestsOf(p, row)) }
+
+func (c tokenCounter) largest(requests []llm.Request) (largest int) {
+	for _, req := range requests {
+		largest = max(largest, c.promptTokens(req)+req.MaxTokens)
 	}
 	return largest
 }
 
 // longRow returns the longest row of the search that the starting prompt has room for.
 func (s *search) longRow() dataset.Row {
+	if s.longest != nil {
+		return *s.longest
+	}
 	start, rows := s.start, slices.Concat(s.learn, s.validation)
 	slices.SortStableFunc(rows, func(a, b dataset.Row) int { return len(textOf(start, b.Input)) - len(textOf(start, a.Input)) })
-	i := slices.IndexFunc(rows, func(row dataset.Row) bool { return size(start, row) <= s.contextSize(start) })
-	return rows[max(i, 0)]
+	requests, tokens := renderer(start), tokenCounter{}
+	i := slices.IndexFunc(rows, func(row dataset.Row) bool { return tokens.largest(requests(row)) <= s.contextSize(start) })
+	s.longest = &rows[max(i, 0)]
+	return *s.longest
 }

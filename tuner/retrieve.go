@@ -19,7 +19,7 @@ const manyLabels = 16
 var retrievalPart = part{
 	in:    func(p prompt.Prompt) bool { return p.Retrieval != nil },
 	unfit: func(p *prompt.Prompt) { setPool(p, nil) },
-	fitOnRows: func(s *search, p *prompt.Prompt, leftOut inputSet) {
+	fitOnRows: func(_ context.Context, s *search, p *prompt.Prompt, leftOut inputSet) error {
 		setPool(p, examplesOf(*p, answered(*p, notShown(*p, leftOut.except(s.known())))))
 		if source := p.Retrieval.Embedding; source != nil {
 			var vectors [][]float32
@@ -28,6 +28,7 @@ var retrievalPart = part{
 			}
 			source.Weights = evidence.PackVectors(vectors)
 		}
+		return nil
 	},
 	slow: true,
 }
@@ -45,6 +46,7 @@ func setPool(p *prompt.Prompt, pool []prompt.Example) {
 func retrievalEmbedding(p prompt.Prompt) *prompt.Source {
 	for _, source := range p.Sources {
 		if weights := stackOf(p.Stages[0], "").Weights; source.Kind == evidence.Embedding && weights[source.Kind] > weights[evidence.Words] {
+			source.Familiar = nil
 			return &source
 		}
 	}
@@ -83,7 +85,7 @@ func retrieveMove(s *State) []Move {
 	return []Move{{Name: "retrieve", Turns: 1, Propose: proposeRetrieval}}
 }
 
-func proposeRetrieval(_ context.Context, s *State) (prompt.Prompt, error) {
+func proposeRetrieval(ctx context.Context, s *State) (prompt.Prompt, error) {
 	p := s.Best
 	p.Retrieval = &prompt.Retrieval{Count: 4, Shortlist: len(p.Labels) > manyLabels && !p.Multilabel, Embedding: retrievalEmbedding(p)}
 	if p.Retrieval.Shortlist {
@@ -93,11 +95,12 @@ func proposeRetrieval(_ context.Context, s *State) (prompt.Prompt, error) {
 		p.Retrieval.Count = min(p.Retrieval.Count, shots)
 		p.Examples = p.Examples[:min(len(p.Examples), shots-p.Retrieval.Count)]
 	}
-	for p = s.search.fitOnRows(p, nil); !s.search.fits(p) && len(p.Examples) > 0; {
+	p, err := s.search.fitOnRows(ctx, p, nil)
+	for err == nil && !s.search.fits(p) && len(p.Examples) > 0 {
 		p.Examples = p.Examples[:len(p.Examples)*3/4]
 	}
 	s.change = "the nearest " + say.Count(p.Retrieval.Count, "example") + " for each row"
-	return p, nil
+	return p, err
 }
 
 func withoutRetrieval(p prompt.Prompt) prompt.Prompt {

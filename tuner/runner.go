@@ -53,9 +53,18 @@ type callKey struct {
 	request [sha256.Size]byte
 }
 
+// keyOf hashes the texts and the schema as they are: with thousands of labels, writing them as JSON would take longer than all else.
 func keyOf(model llm.Model, req llm.Request) (callKey, error) {
-	data, err := json.Marshal(req)
-	return callKey{meter.Identify(model), sha256.Sum256(data)}, err
+	hash := sha256.New()
+	fmt.Fprintln(hash, len(req.Schema), len(req.Messages))
+	hash.Write(req.Schema)
+	req.Schema, req.Messages = nil, slices.Clone(req.Messages)
+	for i, message := range req.Messages {
+		fmt.Fprintln(hash, len(message.Content), message.Content)
+		req.Messages[i].Content = ""
+	}
+	err := json.NewEncoder(hash).Encode(req)
+	return callKey{meter.Identify(model), [sha256.Size]byte(hash.Sum(nil))}, err
 }
 
 // A call is one distinct request, in flight or done.
@@ -193,23 +202,37 @@ func (r *Runner) unpaid(p prompt.Prompt, rows []dataset.Row) price {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var total price
+	requests, tokens := renderer(p), tokenCounter{}
 	for _, row := range rows {
-		for _, req := range requestsOf(p, row) {
-			if key, _ := keyOf(r.model, req); r.calls[key] == nil {
-				total = total.plus(estimate(req))
+		for _, req := range requests(row) {
+			if !r.sent(req) {
+				total = total.plus(tokens.estimate(req))
 			}
 		}
 	}
 	return total
 }
 
-// requestsOf returns the most that p may ask of the model for a row, whether or not p has been fitted.
-func requestsOf(p prompt.Prompt, row dataset.Row) []llm.Request {
-	if !asksModel(p) {
-		return nil
+func (r *Runner) sent(req llm.Request) bool {
+	if len(r.calls) == 0 {
+		return false
 	}
-	requests, _ := modelAlone(p).Render(row.Input) // a row that cannot be rendered costs nothing, and fails when it is run
-	return requests
+	key, _ := keyOf(r.model, req)
+	return r.calls[key] != nil
+}
+
+// requestsOf returns the most that p may ask of the model for a row, whether or not p has been fitted.
+func requestsOf(p prompt.Prompt, row dataset.Row) []llm.Request { return renderer(p)(row) }
+
+// renderer returns [requestsOf] for many rows. A row that cannot be rendered costs nothing, and fails when it is run.
+func renderer(p prompt.Prompt) func(dataset.Row) []llm.Request {
+	compiled, err := modelAlone(p).Compile()
+	return func(row dataset.Row) (requests []llm.Request) {
+		if err == nil && asksModel(p) {
+			requests, _ = compiled.Render(row.Input)
+		}
+		return requests
+	}
 }
 
 // begin starts a sweep of about so many calls, for the progress report.

@@ -1,206 +1,134 @@
 package tuner
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/evidence"
+	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
-	"github.com/prompttune/prompttune/tuner/internal/fit"
 )
 
 // sourcesPart fits the sources of evidence that need no chat call, and a first stage that has only them.
 var sourcesPart = part{
 	in: func(p prompt.Prompt) bool { return len(p.Sources) > 0 },
 	unfit: func(p *prompt.Prompt) {
-		p.Sources = slices.Clone(p.Sources)
-		for i := range p.Sources {
-			p.Sources[i].Weights = nil
-		}
+		p.Sources = mapped(p.Sources, func(s prompt.Source) prompt.Source {
+			s.Weights, s.Familiar, s.LongestCut = nil, nil, 0
+			return s
+		})
 	},
-	fitOnRows: func(s *search, p *prompt.Prompt, leftOut inputSet) {
+	fitOnRows: func(ctx context.Context, s *search, p *prompt.Prompt, leftOut inputSet) (err error) {
 		known := s.knownRows()
 		out := known.places(leftOut.has)
-		if p.Sources = known.fitted(p.Sources, out); !asksModel(*p) {
-			p.Stages = []prompt.Stage{known.fittedStage(*p, out)}
-			p.Sources = usedSources(*p)
+		p.Sources = slices.Clone(p.Sources)
+		for i, source := range p.Sources {
+			if p.Sources[i], err = known.fitted(ctx, source, out...); err != nil {
+				return err
+			}
 		}
+		if asksModel(*p) {
+			return nil
+		}
+		stage, err := known.fittedStage(ctx, *p, out)
+		p.Stages = []prompt.Stage{stage}
+		p.Sources = usedSources(*p)
+		return err
 	},
 }
 
-// sources returns, unfitted, the sources that suit a prompt's shape and the rows.
-func (s *search) sources(p prompt.Prompt) (sources []prompt.Source) {
-	const leastRows = 10
-	known := s.known()
-	if len(known) < max(leastRows, 2*len(p.Labels)) {
-		return nil
-	}
-	if len(p.Labels) > 0 {
+// leastRows is the fewest rows that anything is fitted on.
+const leastRows = 10
+
+// sources returns, unfitted, the sources that suit the starting prompt's shape and the rows. For each that does not, it says why.
+func (s *search) sources() (sources []prompt.Source, unfit []string) {
+	// A classifier has a weight for each label and feature, so more labels would take too much memory.
+	const mostLabels = 2000
+	p, known := s.start, s.known()
+	rows, noClassifier := slices.Concat(known, s.extra), "No classifier was trained on your rows"
+	switch {
+	case p.Shape() == prompt.FreeText:
+		return nil, nil
+	case len(rows) < leastRows:
+		return nil, []string{fmt.Sprintf("Nothing was trained on your rows: that takes %d outside the test rows, and there are %d.", leastRows, len(rows))}
+	case len(p.Labels) > mostLabels:
+		return nil, []string{fmt.Sprintf("%s: it can tell %s labels apart, and there are %s. Check that the answer column holds labels, or group them.", noClassifier, say.Number(mostLabels), say.Number(len(p.Labels)))}
+	case p.Shape() == prompt.OneLabel && rowsSharingALabel(rows) < leastRows:
+		return nil, []string{fmt.Sprintf("%s: that takes %d whose label is also on another row, and there are %d outside the test rows. Label more rows.", noClassifier, leastRows, rowsSharingALabel(rows))}
+	case len(p.Labels) > 0:
 		sources = []prompt.Source{{Kind: evidence.Words}}
 		if info := s.settings.EmbedModel; s.settings.Embedder != nil {
 			sources = append(sources, prompt.Source{Kind: evidence.Embedding, Model: info.Name, Digest: info.Digest, Prefix: taskPrefix(info.Name)})
 		}
 	}
+	var causes []string
+	fields := map[string][]string{} // by cause
 	for _, field := range p.Fields {
-		if kind := taggerFor(p, field, known); kind != "" {
+		kind, cause := taggerFor(p, field, known)
+		if kind != "" {
 			sources = append(sources, prompt.Source{Kind: kind, Field: field.Name})
+		} else if fields[cause] = append(fields[cause], field.Name); len(fields[cause]) == 1 {
+			causes = append(causes, cause)
 		}
 	}
-	return sources
+	return sources, mapped(causes, func(cause string) string {
+		return fmt.Sprintf("Only the model reads %s. No tagger was trained to find the values, since %s.", strings.Join(fields[cause], ", "), cause)
+	})
 }
 
-// usedSources returns those of p's sources that some stage gives a weight. If none
-// has any, the first stays, since it still tells which inputs are unfamiliar.
+func rowsSharingALabel(rows []dataset.Row) (n int) {
+	for _, count := range labelCounts(rows) {
+		if count > 1 {
+			n += count
+		}
+	}
+	return n
+}
+
+// noteUnfitted says what the settings allowed to be fitted and was not, and why.
+func (s *search) noteUnfitted() {
+	tried := func(moves ...string) bool {
+		return slices.ContainsFunc(s.steps, func(step Step) bool { return slices.Contains(moves, step.Move) })
+	}
+	if s.settings.joins() {
+		s.notes = append(s.notes, s.unfit...)
+		switch {
+		case len(s.offered) == 0 || len(s.best.Prompt.Sources) > 0 || tried("fit", "join"):
+		case s.outOfTime:
+			s.note("The time limit ran out before the training on your rows had ended, so the result holds none of it. Allow more time.")
+		case s.stop == StopTarget:
+			s.note("Nothing that is trained on your rows was tried, since the target was reached without it.")
+		case s.stop == StopIterations:
+			s.note("Nothing that is trained on your rows was tried, since the search reached its limit of steps first.")
+		case !covers(s.start, s.offered) || reasons(s.best.Prompt):
+			s.note("Nothing that is trained on your rows was tried, since the search reached a limit first.")
+		}
+	}
+	if p := s.start; p.Shape() == prompt.OneLabel && !s.settings.Plain && !s.settings.Classic && !s.enoughToCalibrate(p) && !calibrated(p) {
+		s.note("The model's replies were not calibrated: with %s that takes %s to decide on, and the search had %d.",
+			say.Count(len(p.Labels), "label"), say.Count(rowsToCalibrate(p), "row"), len(s.validation))
+	}
+}
+
+func hasWeight(p prompt.Prompt, source prompt.Source) bool {
+	return slices.ContainsFunc(p.Stages, func(stage prompt.Stage) bool { return stackOf(stage, source.Field).Weights[source.Kind] > 0 })
+}
+
+// usedSources returns those of p's sources that some stage gives a weight, or that know which texts are out
+// of scope. If that leaves none, the first stays, since it still tells which texts are unfamiliar.
 func usedSources(p prompt.Prompt) (used []prompt.Source) {
 	for _, field := range questionsOf(p) {
 		own := slices.DeleteFunc(slices.Clone(p.Sources), func(s prompt.Source) bool { return s.Field != field })
-		weighed := slices.DeleteFunc(slices.Clone(own), func(s prompt.Source) bool {
-			return !slices.ContainsFunc(p.Stages, func(stage prompt.Stage) bool { return stackOf(stage, field).Weights[s.Kind] > 0 })
-		})
+		weighed := slices.DeleteFunc(slices.Clone(own), func(s prompt.Source) bool { return !hasWeight(p, s) && s.Familiar == nil })
 		if len(weighed) == 0 {
 			weighed = own[:min(1, len(own))]
 		}
 		used = append(used, weighed...)
 	}
 	return used
-}
-
-// knownRows holds every row but the test rows, and the sources fitted on them so
-// far. A fit costs no call, but each candidate needs the same ones.
-type knownRows struct {
-	*search
-	prompt prompt.Prompt
-	rows   []dataset.Row
-	// folds are those of the validation rows, which come first, and like ones for the rest.
-	folds    []int
-	place    map[string]int // by text
-	learners map[sourceKey]fit.Learner
-	weights  map[sourceKey][]byte
-	opinions map[sourceKey][]evidence.Opinion
-}
-
-type sourceKey struct {
-	kind, field string
-	leftOut     [outerFolds]bool
-}
-
-func (s *search) knownRows() *knownRows {
-	if s.evidence != nil {
-		return s.evidence
-	}
-	p, others := s.start, s.extra
-	if s.heldOut {
-		others = slices.Concat(s.learn, others)
-	}
-	k := &knownRows{
-		search: s, prompt: p, rows: slices.Concat(s.validation, others), folds: slices.Concat(s.folds, foldsOf(p, others, groupsOf(p, others))),
-		place: map[string]int{}, learners: map[sourceKey]fit.Learner{}, weights: map[sourceKey][]byte{}, opinions: map[sourceKey][]evidence.Opinion{},
-	}
-	for i, row := range slices.Backward(k.rows) {
-		k.place[textOf(p, row.Input)] = i
-	}
-	s.evidence = k
-	return k
-}
-
-// apart divides rows into parts that p can be fitted without, one at a time: by fold, if it has sources.
-func (s *search) apart(p prompt.Prompt, rows []dataset.Row) [][]dataset.Row {
-	if len(p.Sources) == 0 {
-		return [][]dataset.Row{rows}
-	}
-	k, parts := s.knownRows(), make([][]dataset.Row, outerFolds)
-	for _, row := range rows {
-		fold := k.folds[k.place[textOf(p, row.Input)]]
-		parts[fold] = append(parts[fold], row)
-	}
-	return slices.DeleteFunc(parts, func(part []dataset.Row) bool { return part == nil })
-}
-
-// places returns those of the rows whose inputs pass a test.
-func (k *knownRows) places(test func(prompt.Values) bool) (places []int) {
-	for i, row := range k.rows {
-		if test(row.Input) {
-			places = append(places, i)
-		}
-	}
-	return places
-}
-
-// fitted returns sources fitted without the rows at some places. Their whole folds
-// are left out, so that a few fits serve every candidate.
-func (k *knownRows) fitted(sources []prompt.Source, out []int) []prompt.Source {
-	var leftOut [outerFolds]bool
-	for _, place := range out {
-		leftOut[k.folds[place]] = true
-	}
-	sources = slices.Clone(sources)
-	for i, source := range sources {
-		key := sourceKey{source.Kind, source.Field, leftOut}
-		if k.weights[key] == nil {
-			k.weights[key] = k.learner(source)(slices.DeleteFunc(indexes(len(k.rows)), func(place int) bool { return leftOut[k.folds[place]] }))
-		}
-		sources[i].Weights = k.weights[key]
-	}
-	return sources
-}
-
-func (k *knownRows) learner(source prompt.Source) fit.Learner {
-	key := sourceKey{kind: source.Kind, field: source.Field}
-	if k.learners[key] != nil {
-		return k.learners[key]
-	}
-	labels, vector := k.prompt.LabelNames(), evidence.Kinds[source.Kind].Vector
-	vectorOf := func(i int) evidence.Vector { return vector(k.row(source, i)) }
-	text := func(row dataset.Row) string { return textOf(k.prompt, row.Input) }
-	switch {
-	case source.Kind == evidence.ItemTagger:
-		k.learners[key] = fit.ItemTagger(mapped(k.rows, text), mapped(k.rows, func(row dataset.Row) map[string]string { return row.Want }), source.Field)
-	case vector == nil:
-		k.learners[key] = fit.Tagger(mapped(k.rows, text), mapped(k.rows, func(row dataset.Row) string { return row.Want[source.Field] }))
-	case k.prompt.Multilabel:
-		k.learners[key] = fit.OneVersusRest(vectorOf, mapped(k.rows, func(row dataset.Row) []int { return labelPlaces(labels, row) }), len(labels))
-	default:
-		k.learners[key] = fit.Regression(vectorOf, mapped(k.rows, func(row dataset.Row) int { return labelIndex(labels, row.Want[dataset.Answer]) }), len(labels))
-	}
-	return k.learners[key]
-}
-
-// row returns what a source sees of the row at a place.
-func (k *knownRows) row(source prompt.Source, place int) evidence.Row {
-	text := textOf(k.prompt, k.rows[place].Input)
-	return evidence.Row{Text: text, Embedding: k.runner.vectors[source.Prefix+text].Vector}
-}
-
-// outOfFold returns the opinions that p's sources have on a question about the row
-// at a place, from fits that left its fold out.
-func (k *knownRows) outOfFold(p prompt.Prompt, field string, place int) (opinions []evidence.Opinion) {
-	for _, source := range p.Sources {
-		if source.Field != field {
-			continue
-		}
-		key := sourceKey{kind: source.Kind, field: field}
-		if k.opinions[key] == nil {
-			k.opinions[key] = make([]evidence.Opinion, len(k.rows))
-		}
-		opinion := &k.opinions[key][place]
-		if opinion.Source == "" {
-			run, err := evidence.Open(source.Kind, k.fitted([]prompt.Source{source}, []int{place})[0].Weights, k.prompt.LabelNames())
-			if err != nil {
-				panic(err) // the weights were packed just now
-			}
-			*opinion = run(k.row(source, place))
-		}
-		opinions = append(opinions, *opinion)
-	}
-	return opinions
-}
-
-// sample returns the places of enough rows to fit a few weights on, but for some.
-func (k *knownRows) sample(out []int) []int {
-	const enough = 3000
-	searched := len(k.rows) - len(k.extra)
-	every := len(k.extra)/enough + 1
-	return slices.DeleteFunc(indexes(len(k.rows)), func(i int) bool { return i >= searched && i%every != 0 || slices.Contains(out, i) })
 }
 
 func mapped[T, U any](list []T, f func(T) U) []U {

@@ -19,8 +19,10 @@ import (
 var joinPart = part{
 	in:    func(p prompt.Prompt) bool { return len(p.Stages) > 0 && asksModel(p) },
 	unfit: func(p *prompt.Prompt) { p.Stages, p.ErrorLimit = []prompt.Stage{{Name: prompt.StageModel}}, nil },
-	fitOnReplies: func(s *search, p *prompt.Prompt, seen []observation) {
-		p.Stages, p.ErrorLimit = []prompt.Stage{s.knownRows().stage(*p, prompt.StageModel, s.said(*p, seen))}, nil
+	fitOnReplies: func(ctx context.Context, s *search, p *prompt.Prompt, seen []observation) error {
+		stage, err := s.knownRows().stage(ctx, *p, prompt.StageModel, s.said(*p, seen))
+		p.Stages, p.ErrorLimit = []prompt.Stage{stage}, nil
+		return err
 	},
 }
 
@@ -55,13 +57,13 @@ func evidenceMoves(s *State) []Move {
 	if !s.Settings.joins() {
 		return nil
 	}
-	sources := s.search.sources(s.Best)
+	sources := s.search.offered
 	switch {
 	case len(sources) == 0 || joinPart.in(s.Best) && sameSources(s.Best.Sources, sources):
 		return nil
 	case s.tries("fit") == 0 && !reasons(s.Best) && len(s.Best.Stages) == 0 && covers(s.Best, sources) && s.confidenceKeep(keepIfBetter) != keepAlways:
-		return []Move{{Name: "fit", Turns: 1, free: true, essential: true, Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
-			s.change = titleOf(sources) + ", with no chat call"
+		return []Move{{Name: "fit", Turns: 1, free: true, essential: true, namesSources: true, Propose: func(_ context.Context, s *State) (prompt.Prompt, error) {
+			s.change = "with no chat call"
 			return withSources(s.Best.Uncalibrated(), sources, prompt.StageFitted), nil
 		}}}
 	}
@@ -69,7 +71,7 @@ func evidenceMoves(s *State) []Move {
 	if !asksModel(s.Best) && s.Best.Shape() != prompt.OneLabel && len(s.Best.Examples) == 0 && s.Settings.Shots >= 0 {
 		turns = 2 // a model that adds nothing as it is gets a try with examples
 	}
-	return []Move{{Name: "join", Turns: turns, essential: true, keep: s.confidenceKeep(keepIfNoWorse), Propose: func(ctx context.Context, s *State) (p prompt.Prompt, err error) {
+	return []Move{{Name: "join", Turns: turns, essential: true, namesSources: true, keep: s.confidenceKeep(keepIfNoWorse), Propose: func(ctx context.Context, s *State) (p prompt.Prompt, err error) {
 		p, s.change = modelAlone(s.Best), "its replies"
 		if p.Shape() == prompt.OneLabel && s.canCalibrate() && !calibrated(p) {
 			p, err = s.withCalibration(ctx, p)
@@ -77,7 +79,7 @@ func evidenceMoves(s *State) []Move {
 			p, err = s.withExamples(ctx, p, firstShots(p), nil)
 			s.change += " after " + say.Count(len(p.Examples), "example")
 		}
-		s.change = titleOf(sources) + " joined with the model, through " + s.change
+		s.change = "joined with the model, through " + s.change
 		return withSources(p, sources, prompt.StageModel), err
 	}}}
 }
@@ -131,6 +133,19 @@ func titleOf(sources []prompt.Source) string {
 	return strings.Join(slices.Compact(titles), " and ")
 }
 
+// sourcesHeld names p's sources, and apart from them those that have no say in the answer.
+func sourcesHeld(p prompt.Prompt) string {
+	weighed := slices.DeleteFunc(slices.Clone(p.Sources), func(s prompt.Source) bool { return !hasWeight(p, s) })
+	idle := slices.DeleteFunc(slices.Clone(p.Sources), func(s prompt.Source) bool { return s.Field != "" || hasWeight(p, s) })
+	switch {
+	case len(idle) == 0 || len(p.Stages[0].Stacks) == 0: // a candidate that was dropped early has no weights
+		return titleOf(p.Sources)
+	case len(weighed) == 0:
+		return titleOf(idle) + " (only to spot unfamiliar texts)"
+	}
+	return titleOf(weighed) + " (and " + titleOf(idle) + ", only to spot unfamiliar texts)"
+}
+
 // questionsOf returns what p has to decide: its fields, or "" for its label.
 func questionsOf(p prompt.Prompt) []string {
 	if p.Shape() == prompt.FieldValues {
@@ -177,12 +192,17 @@ func unsaid(places []int) []saying {
 }
 
 // fittedStage fits the stage that has only p's sources, without the rows at some places.
-func (k *knownRows) fittedStage(p prompt.Prompt, out []int) prompt.Stage {
-	return k.stage(p, prompt.StageFitted, unsaid(k.sample(out)))
+func (k *knownRows) fittedStage(ctx context.Context, p prompt.Prompt, out []int) (prompt.Stage, error) {
+	return k.stage(ctx, p, prompt.StageFitted, unsaid(k.sample(out)))
 }
 
 // stage fits a stack for the label, or for each field that has a source.
-func (k *knownRows) stage(p prompt.Prompt, name string, sayings []saying) prompt.Stage {
+func (k *knownRows) stage(ctx context.Context, p prompt.Prompt, name string, sayings []saying) (prompt.Stage, error) {
+	ctx, done := k.fitting(ctx, "weigh the evidence")
+	defer done()
+	if err := k.consult(ctx, p, sayings); err != nil {
+		return prompt.Stage{}, err
+	}
 	stage := prompt.Stage{Name: name}
 	if name != prompt.StageFitted {
 		stage.Digest = k.settings.Model.Digest
@@ -199,20 +219,24 @@ func (k *knownRows) stage(p prompt.Prompt, name string, sayings []saying) prompt
 			}
 		}
 		var stack prompt.Stack
+		var err error
 		switch {
 		case field != "" && typeOf(fieldNamed(p, field)).IsTextList():
-			stack = fit.StackEach(cases, 0, itemF1(cases))
+			stack, err = fit.StackEach(ctx, cases, 0, itemF1(cases))
 		case field != "":
-			stack = fit.Stack(cases, nil)
+			stack, err = fit.Stack(ctx, cases, nil)
 		case p.Multilabel:
-			stack = fit.StackEach(cases, len(p.Labels), k.objective.ofLabelSets(p.LabelNames(), rows))
+			stack, err = fit.StackEach(ctx, cases, len(p.Labels), k.objective.ofLabelSets(p.LabelNames(), rows))
 		default:
-			stack = fit.Stack(cases, k.objective.ofChoices(p.LabelNames(), rows))
+			stack, err = fit.Stack(ctx, cases, k.objective.ofChoices(p.LabelNames(), rows))
+		}
+		if err != nil {
+			return stage, err
 		}
 		stack.Field = field
 		stage.Stacks = append(stage.Stacks, stack)
 	}
-	return stage
+	return stage, nil
 }
 
 // caseOf gathers the opinions on one question about a row, as the prompt will when it runs.

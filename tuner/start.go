@@ -68,6 +68,7 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 		s.note("Replies keep the prompt's own format, so only its words were tuned: a calibration or a classifier would not write that format.")
 	}
 	s.divide(split)
+	s.offered, s.unfit = s.sources()
 	if settings.needsConfidence() && !s.canGiveConfidence() {
 		return nil, fmt.Errorf("%w: an error limit and a larger model both need answers with a confidence. "+
 			"That takes a prompt that is not plain, and at least 10 rows and 2 of each label; or, unless the search is model-only, fields whose values all stand in the text", ErrSettings)
@@ -76,7 +77,7 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 }
 
 func (s *search) canGiveConfidence() bool {
-	return s.settings.joins() && covers(s.start, s.sources(s.start)) ||
+	return s.settings.joins() && covers(s.start, s.offered) ||
 		!s.settings.Plain && !s.settings.Classic && calibrated(s.calibratedIfPossible(s.start.Uncalibrated()))
 }
 

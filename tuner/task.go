@@ -47,6 +47,8 @@ type Move struct {
 	screens bool
 	// An essential move has its turn even when the validation rows could show no further gain.
 	essential bool
+	// A move that namesSources has its step start with those that the candidate holds once it is fitted.
+	namesSources bool
 	// A free move makes no call. It takes no seed from later steps, so that they try
 	// the same examples, and share their replies, with a search that lacks the move.
 	free bool

@@ -25,15 +25,36 @@ type trial struct {
 	scored  []Outcome // so far, if more rows cannot change them
 }
 
-func (s *search) newTrial(p prompt.Prompt) *trial {
-	t := &trial{search: s, runner: s.runner, whole: s.fitOnRows(p, nil)}
-	if len(partsOf(p)) == 0 && (s.heldOut || len(p.Examples) == 0) {
-		return t
+func (s *search) newTrial(ctx context.Context, p prompt.Prompt) (t *trial, err error) {
+	t = &trial{search: s, runner: s.runner}
+	if t.whole, err = s.fitOnRows(ctx, p, nil); len(partsOf(p)) == 0 && (s.heldOut || len(p.Examples) == 0) {
+		return t, err
 	}
-	for fold := range outerFolds {
-		t.without = append(t.without, s.fitOnRows(p, pick(s.validation, t.inFold(fold, 0, len(s.validation)))))
+	t.without = make([]prompt.Prompt, outerFolds)
+	for fold := 0; fold < outerFolds && err == nil; fold++ {
+		t.without[fold], err = s.fitOnRows(ctx, p, pick(s.validation, t.inFold(fold, 0, len(s.validation))))
 	}
-	return t
+	return t, err
+}
+
+// outcomesOf returns a prompt's outcomes on the first n validation rows.
+func (s *search) outcomesOf(ctx context.Context, p prompt.Prompt, n int) ([]Outcome, error) {
+	t, err := s.newTrial(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, _, err := t.score(ctx, n)
+	return outcomes, err
+}
+
+// repliesOf returns a prompt fitted on all rows but not yet on replies, and its replies to the validation rows.
+func (s *search) repliesOf(ctx context.Context, p prompt.Prompt) (prompt.Prompt, []observation, error) {
+	t, err := s.newTrial(ctx, p)
+	if err != nil {
+		return p, nil, err
+	}
+	seen, err := t.observe(ctx, len(s.validation))
+	return t.whole, seen, err
 }
 
 // known returns all rows but the test rows.
@@ -70,7 +91,10 @@ func (t *trial) score(ctx context.Context, n int) ([]Outcome, prompt.Prompt, err
 	for fold, p := range t.without {
 		places := t.inFold(fold, len(t.scored), n)
 		others := slices.DeleteFunc(slices.Clone(seen), func(o observation) bool { return o.fold == fold })
-		part, err := t.applyWith(ctx, t.runner, t.fitOnReplies(p, others), pick(t.validation, places))
+		if p, err = t.fitOnReplies(ctx, p, others); err != nil {
+			return nil, t.whole, err
+		}
+		part, err := t.applyWith(ctx, t.runner, p, pick(t.validation, places))
 		if err != nil {
 			return nil, t.whole, err
 		}
@@ -84,7 +108,8 @@ func (t *trial) score(ctx context.Context, n int) ([]Outcome, prompt.Prompt, err
 	if n < len(t.validation) { // a candidate is never kept on a block, so it needs no whole fit
 		return outcomes, t.whole, nil
 	}
-	return outcomes, t.fitOnReplies(t.whole, seen), nil
+	fitted, err := t.fitOnReplies(ctx, t.whole, seen)
+	return outcomes, fitted, err
 }
 
 // observe returns the replies to the first n validation rows, if the prompt is fitted on replies.

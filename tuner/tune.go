@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/modelinfo"
@@ -48,6 +49,7 @@ func Tune(ctx context.Context, t Task, model llm.Model, start prompt.Prompt, spl
 		err = s.restoreStart(ctx)
 	}
 	if err == nil {
+		s.noteUnfitted()
 		err = s.review(ctx)
 	}
 	result := s.trainingResult()
@@ -74,9 +76,16 @@ type search struct {
 	owesConfidence bool
 
 	learn, testRows []dataset.Row
+	longest         *dataset.Row // found on first use
 	// extra holds labelled rows beyond the search's own, for the sources.
 	extra    []dataset.Row
 	evidence *knownRows // made on first use
+	// sourcesBy is when fits of sources must end after the search, or zero. outOfTime reports that one was stopped.
+	sourcesBy time.Time
+	outOfTime bool
+	// offered holds the unfitted sources that suit the rows, and unfit says why there are no more.
+	offered []prompt.Source
+	unfit   []string
 	// validation rows decide what is kept. Unless they are heldOut, they are the learn rows.
 	validation []dataset.Row
 	heldOut    bool

@@ -65,7 +65,11 @@ func (s *State) learnOutcomes(ctx context.Context, enough func([]Outcome) bool) 
 	var outcomes []Outcome
 	for block := range slices.Chunk(rows[:min(len(rows), learnLimit)], learnBlock) {
 		for _, part := range search.apart(s.Best, block) {
-			more, err := search.apply(ctx, search.fitOnRows(s.Best, part), part)
+			p, err := search.fitOnRows(ctx, s.Best, part)
+			if err != nil {
+				return nil, err
+			}
+			more, err := search.apply(ctx, p, part)
 			if err != nil {
 				return nil, err
 			}

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -52,15 +51,19 @@ func ItemFeatures(text string, found []words.Word) [][Roles][]uint32 {
 
 // Marginals replaces the score of each span, of lists that [Spans] made for a text of so
 // many words, with the probability that the text's division has it. It returns the log of the normaliser.
-func Marginals(classes [SpanClasses][]Span, words int) float64 {
+// To save time, a span whose log odds against its first word being in none are below negligible gets 0.
+func Marginals(classes [SpanClasses][]Span, words int, negligible float64) float64 {
 	const largest = 500 // as an exponent
 	rest, sums := make([]float64, words+1), make([]float64, words)
 	for i, from := len(classes[0])-1, words-1; from >= 0; from-- {
 		sums[from] = 1 // for the word being in no span
 		for ; i >= 0 && classes[0][i].From == from; i-- {
 			for _, spans := range classes {
-				spans[i].Score = math.Exp(min(largest, spans[i].Score+rest[spans[i].To]-rest[from+1]))
-				sums[from] += spans[i].Score
+				logOdds := spans[i].Score + rest[spans[i].To] - rest[from+1]
+				if spans[i].Score = 0; logOdds >= negligible {
+					spans[i].Score = math.Exp(min(largest, logOdds))
+					sums[from] += spans[i].Score
+				}
 			}
 		}
 		rest[from] = rest[from+1] + math.Log(sums[from])
@@ -96,7 +99,7 @@ func openItemTagger(weights []byte) (Source, error) {
 		scores := [SpanClasses][][Roles]float64{make([][Roles]float64, len(found)), make([][Roles]float64, len(found))}
 		for i, roles := range ItemFeatures(row.Text, found) {
 			for role, features := range roles {
-				for class, score := range t.times(Vector{features, ones[:len(features)]}) {
+				for class, score := range t.sum(features) {
 					scores[class][i][role] = score
 				}
 			}
@@ -105,21 +108,17 @@ func openItemTagger(weights []byte) (Source, error) {
 		for class := range classes {
 			classes[class] = Spans(nil, scores[class], t.Numbers[class*LongestSpan:][:LongestSpan])
 		}
-		Marginals(classes, len(found))
+		Marginals(classes, len(found), math.Inf(-1))
 		return itemOpinion(row.Text, found, classes[OwnField])
 	}, nil
 }
 
 // itemOpinion lists spans in the text's order. One that stands in several places has the probability of the likeliest.
 func itemOpinion(text string, found []words.Word, spans []Span) Opinion {
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(b.Score, a.Score) })
-	n := min(leastItems, len(spans))
-	for n < len(spans) && spans[n].Score >= leastChance {
-		n++
-	}
-	slices.SortStableFunc(spans[:n], func(a, b Span) int { return a.From - b.From })
+	spans = best(spans, leastItems, leastChance)
+	slices.SortStableFunc(spans, func(a, b Span) int { return a.From - b.From })
 	o, places := Opinion{Source: ItemTagger, Unlisted: new(float64(-itemOddsCap))}, map[string]int{}
-	for _, span := range spans[:n] {
+	for _, span := range spans {
 		item, p := text[found[span.From].Start:found[span.To-1].End], min(span.Score, 1)
 		logit := max(-itemOddsCap, min(itemOddsCap, math.Log(p/(1-p))))
 		if at, ok := places[value.Key(item)]; ok {

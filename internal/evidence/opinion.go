@@ -17,6 +17,7 @@ type Opinion struct {
 	Unlisted *float64
 	// Novelty is above zero for a row unlike those that the source was fitted on.
 	Novelty float64
+	Scope   Scope
 }
 
 // add counts a logit for an option, which may have one already.
@@ -31,7 +32,7 @@ func (o *Opinion) add(option string, logit float64) {
 
 // Respelled returns the opinion with each option as a function spells it. Options that become equal become one.
 func (o Opinion) Respelled(spell func(string) string) Opinion {
-	respelled := Opinion{Source: o.Source, Unlisted: o.Unlisted, Novelty: o.Novelty}
+	respelled := Opinion{Source: o.Source, Unlisted: o.Unlisted, Novelty: o.Novelty, Scope: o.Scope}
 	for i, option := range o.Options {
 		respelled.add(spell(option), o.Logits[i])
 	}
@@ -58,7 +59,7 @@ func Options(opinions []Opinion) (options []string) {
 }
 
 // Logit returns the logit of the i-th option. One that the source did not think of gets Unlisted, or else its lowest.
-func (o Opinion) Logit(i int) float64 {
+func (o *Opinion) Logit(i int) float64 {
 	if i < len(o.Logits) {
 		return o.Logits[i]
 	}
@@ -77,7 +78,7 @@ type Decision struct {
 	// whole is the probability that exactly those are right.
 	Taken []bool
 	whole float64
-	// Unfamiliar reports that some source has seen no row like this one.
+	// Unfamiliar reports that the sources have seen no row like this one.
 	Unfamiliar bool
 }
 
@@ -104,8 +105,9 @@ func (d Decision) Confidence() float64 {
 func Logits(opinions []Opinion, weights map[string]float64) []float64 {
 	logits := make([]float64, len(Options(opinions)))
 	for _, o := range opinions {
+		weight := weights[o.Source]
 		for i := range logits {
-			logits[i] += weights[o.Source] * o.Logit(i)
+			logits[i] += weight * o.Logit(i)
 		}
 	}
 	return logits
@@ -130,11 +132,22 @@ func Decide(opinions []Opinion, weights map[string]float64, shifts []float64) De
 		}
 	}
 	novelty := noveltyOf(opinions)
-	d.Unfamiliar = novelty > 0
+	d.Unfamiliar = unfamiliar(opinions)
 	for i, p := range d.Probabilities {
 		d.Probabilities[i] = trust(novelty)*p/sum + (1-trust(novelty))/float64(len(logits))
 	}
 	return d
+}
+
+// unfamiliar goes by the nearest row where a source knows it, since that is the better test. The
+// sources' novelty on top of it would mark more ordinary rows than strange ones.
+func unfamiliar(opinions []Opinion) bool {
+	for _, o := range opinions {
+		if o.Scope != Unchecked {
+			return o.Scope == OutOfScope
+		}
+	}
+	return noveltyOf(opinions) > 0
 }
 
 func noveltyOf(opinions []Opinion) (novelty float64) {

@@ -40,7 +40,7 @@ func Sigmoid(logit float64) float64 { return 1 / (1 + math.Exp(-logit)) }
 // Biases and shifts have a value for each option, or one for all.
 func DecideEach(opinions []Opinion, weights map[string]float64, biases, shifts []float64) Decision {
 	novelty := noveltyOf(opinions)
-	d := Decision{Options: Options(opinions), Taken: []bool{}, Unfamiliar: novelty > 0, whole: trust(novelty)}
+	d := Decision{Options: Options(opinions), Taken: []bool{}, Unfamiliar: unfamiliar(opinions), whole: trust(novelty)}
 	for i, logit := range Logits(opinions, weights) {
 		logit += valueFor(biases, i)
 		taken := logit+valueFor(shifts, i) > 0

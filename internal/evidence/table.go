@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sort"
 )
 
 // A Table holds fitted weights: a row of them for each feature, and a few more
@@ -69,21 +68,50 @@ func unpack(data []byte, columns, numbers int) (Table, error) {
 
 // row returns a feature's cells, or nil if it has none.
 func (t Table) row(feature uint32) []byte {
-	at, found := sort.Find(len(t.features)/4, func(i int) int {
-		return cmp.Compare(feature, binary.LittleEndian.Uint32(t.features[4*i:]))
-	})
-	if !found {
-		return nil
+	from, to := 0, len(t.features)/4
+	for from < to {
+		middle := (from + to) / 2
+		switch other := binary.LittleEndian.Uint32(t.features[4*middle:]); {
+		case other < feature:
+			from = middle + 1
+		case other > feature:
+			to = middle
+		default:
+			return t.cells[middle*len(t.scales):][:len(t.scales)]
+		}
 	}
-	return t.cells[at*len(t.scales):][:len(t.scales)]
+	return nil
 }
+
+// sum is [Table.times] for a tagger: its features all have the value 1, and it has few columns.
+func (t Table) sum(features []uint32) (sums [SpanClasses]float64) {
+	for _, feature := range features {
+		for column, cell := range t.row(feature) {
+			sums[column] += float64(int8(cell))
+		}
+	}
+	for column, scale := range t.scales {
+		sums[column] *= scale
+	}
+	return sums
+}
+
+// cellValues holds each cell's byte as a number, which is quicker to look up than to convert.
+var cellValues = func() (values [256]float64) {
+	for cell := range values {
+		values[cell] = float64(int8(cell))
+	}
+	return values
+}()
 
 // times returns, for each column, the sum of a vector's values times their weights.
 func (t Table) times(v Vector) []float64 {
 	sums := make([]float64, len(t.scales))
 	for i, feature := range v.Features {
-		for column, cell := range t.row(feature) {
-			sums[column] += float64(v.Values[i]) * float64(int8(cell))
+		row, value := t.row(feature), float64(v.Values[i])
+		sums := sums[:len(row)]
+		for column, cell := range row {
+			sums[column] += value * cellValues[cell]
 		}
 	}
 	for column, scale := range t.scales {

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"unicode"
 
@@ -74,6 +75,7 @@ type Span struct {
 
 // Spans appends every span to a list, given each word's score in each role and the weight of each length.
 func Spans(list []Span, scores [][Roles]float64, lengths []float64) []Span {
+	list = slices.Grow(list, len(scores)*len(lengths))
 	for from := range scores {
 		sum := scores[from][Start]
 		for i, word := range scores[from:min(len(scores), from+len(lengths))] {
@@ -82,6 +84,23 @@ func Spans(list []Span, scores [][Roles]float64, lengths []float64) []Span {
 		}
 	}
 	return list
+}
+
+// best returns the n spans of the highest scores and any others that reach a score, the highest first. Equal ones keep their order.
+func best(spans []Span, n int, enough float64) []Span {
+	highest := slices.Repeat([]float64{math.Inf(-1)}, n) // in rising order
+	for _, span := range spans {
+		if span.Score > highest[0] {
+			highest[0] = span.Score
+			slices.Sort(highest)
+		}
+	}
+	spans = slices.DeleteFunc(spans, func(s Span) bool { return s.Score < min(highest[0], enough) })
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(b.Score, a.Score) })
+	for n = min(n, len(spans)); n < len(spans) && spans[n].Score >= enough; {
+		n++
+	}
+	return spans[:n]
 }
 
 // proposals is how many values the tagger names, beside none.
@@ -97,17 +116,13 @@ func openTagger(weights []byte) (Source, error) {
 		scores := make([][Roles]float64, len(found))
 		for i, roles := range WordFeatures(row.Text, found) {
 			for role, features := range roles {
-				scores[i][role] = t.times(Vector{features, ones[:len(features)]})[0]
+				scores[i][role] = t.sum(features)[0]
 			}
 		}
-		spans := Spans(nil, scores, t.Numbers)
-		slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(b.Score, a.Score) })
 		o := Opinion{Source: Tagger, Options: []string{""}, Logits: []float64{0}}
-		for _, span := range spans[:min(proposals, len(spans))] {
+		for _, span := range best(Spans(nil, scores, t.Numbers), proposals, math.Inf(1)) {
 			o.add(row.Text[found[span.From].Start:found[span.To-1].End], span.Score)
 		}
 		return o
 	}, nil
 }
-
-var ones = slices.Repeat([]float32{1}, 32)

@@ -10,8 +10,15 @@ import (
 type Place struct{ Start, End int }
 
 // Locate returns where a phrase stands in a text, in any case and spacing, but not as a part of a word.
-func Locate(text, phrase string) (places []Place) {
+func Locate(text, phrase string) []Place { return Locator(text)(phrase) }
+
+// Locator returns [Locate] for many phrases in one text.
+func Locator(text string) func(phrase string) []Place {
 	haystack, offsets := squeeze(text)
+	return func(phrase string) []Place { return locate(text, haystack, offsets, phrase) }
+}
+
+func locate(text, haystack string, offsets []int, phrase string) (places []Place) {
 	needle, _ := squeeze(phrase)
 	for from := 0; needle != ""; {
 		i := strings.Index(haystack[from:], needle)

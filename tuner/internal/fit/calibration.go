@@ -2,6 +2,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -59,7 +60,7 @@ const fewRows = 24
 // last regression on their out-of-fold logits weighs them, which is also what
 // makes the confidence mean what it says. All is folded into one set of weights.
 // It also returns each sample's logits from fits that did not see it.
-func Calibration(p Problem) (c prompt.Calibration, outOfFold [][]float64) {
+func Calibration(ctx context.Context, p Problem) (c prompt.Calibration, outOfFold [][]float64, err error) {
 	k := len(p.Classes)
 	classes, folds := innerSplit(p.Samples)
 
@@ -68,7 +69,7 @@ func Calibration(p Problem) (c prompt.Calibration, outOfFold [][]float64) {
 	if p.Blend {
 		points, extra := wordPoints(p.Samples), wordPoints(p.WordsOnly)
 		r := wordRegression(k, len(points)+len(extra))
-		wordModel, others = r.fit(slices.Concat(points, extra)), append(others, estimate{"words", r.outOfFold(points, folds, extra), 1})
+		wordModel, others = r.fit(ctx, slices.Concat(points, extra)), append(others, estimate{"words", r.outOfFold(ctx, points, folds, extra), 1})
 	}
 	if len(p.Samples) > 0 && p.Samples[0].Retrieved != nil {
 		retrieved := estimate{name: "retrieved"}
@@ -77,10 +78,10 @@ func Calibration(p Problem) (c prompt.Calibration, outOfFold [][]float64) {
 		}
 		others = append(others, retrieved)
 	}
-	tokenModel, own, best := fitTokens(p, classes, folds, others)
+	tokenModel, own, best := fitTokens(ctx, p, classes, folds, others)
 
 	c = prompt.Calibration{Classes: make([]prompt.Class, k), Retrieved: round(best.weights["retrieved"] * retrievedScale)}
-	shifts := bestShifts(k, classes, best.logits, p.Objective)
+	shifts := bestShifts(ctx, k, classes, best.logits, p.Objective)
 	for i, name := range p.Classes {
 		tokens := tokenModel.weights(i, best.weights["tokens"])
 		if token, ok := own[i]; ok {
@@ -94,7 +95,7 @@ func Calibration(p Problem) (c prompt.Calibration, outOfFold [][]float64) {
 		}
 		c.Classes[i].Bias = round(bias)
 	}
-	return c, best.logits
+	return c, best.logits, context.Cause(ctx)
 }
 
 // innerSplit returns the class and the inner fold of each sample.
@@ -108,7 +109,7 @@ func innerSplit(samples []Sample) (classes, folds []int) {
 
 // fitTokens fits the setup whose stack does best out of fold. It returns that
 // stack too, and the classes' own tokens if the setup uses them.
-func fitTokens(p Problem, classes, folds []int, others []estimate) (m model, own map[int]string, best stack) {
+func fitTokens(ctx context.Context, p Problem, classes, folds []int, others []estimate) (m model, own map[int]string, best stack) {
 	k, found := len(p.Classes), ownTokens(p.Classes, p.Samples)
 	var chosen regression
 	for i, l := range setups {
@@ -120,12 +121,12 @@ func fitTokens(p Problem, classes, folds []int, others []estimate) (m model, own
 			tokens = found
 		}
 		r := regression{classes: k, strength: l.strength, minRows: 2, prior: []float64{1}}
-		first := estimate{"tokens", r.outOfFold(tokenPoints(k, p.Samples, tokens), folds, nil), 1}
-		if s := fitStack(k, classes, append([]estimate{first}, others...)); i == 0 || s.loss < best.loss {
+		first := estimate{"tokens", r.outOfFold(ctx, tokenPoints(k, p.Samples, tokens), folds, nil), 1}
+		if s := fitStack(ctx, k, classes, append([]estimate{first}, others...)); i == 0 || s.loss < best.loss {
 			chosen, own, best = r, tokens, s
 		}
 	}
-	return chosen.fit(tokenPoints(k, p.Samples, own)), own, best
+	return chosen.fit(ctx, tokenPoints(k, p.Samples, own)), own, best
 }
 
 // wordRegression stretches each word by its inverse document frequency.

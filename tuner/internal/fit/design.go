@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -32,7 +33,7 @@ type design struct {
 
 // subset returns the design of some rows. Beyond the common features it has those
 // whose presence depends most on those rows' classes, by the chi-squared statistic.
-func (d design) subset(train []int) design {
+func (d design) subset(ctx context.Context, train []int) design {
 	dependence, holders := make([]float64, len(d.features)), make([]float64, len(d.features))
 	byClass, count := make([][]int, d.classes+1), make([]float64, len(d.features)) // the last is for rows with no class
 	var members float64
@@ -73,6 +74,9 @@ func (d design) subset(train []int) design {
 	var squares float64
 	var entries []entry
 	for i, row := range train {
+		if ctx.Err() != nil {
+			break
+		}
 		entries = entries[:0]
 		for _, e := range d.rows[row] {
 			if place[e.at] > 0 {

@@ -30,7 +30,7 @@ func samples(n, classes int) []fit.Sample {
 
 func TestFewRowsGetOnlyABiasAndTheLabelsOwnToken(t *testing.T) {
 	for rows, wantHint := range map[int]bool{12: false, 60: true} {
-		c, _ := fit.Calibration(fit.Problem{Classes: []string{"No", "Yes"}, Samples: samples(rows, 2)})
+		c, _, _ := fit.Calibration(t.Context(), fit.Problem{Classes: []string{"No", "Yes"}, Samples: samples(rows, 2)})
 		if hint := c.Classes[1].Tokens["hint"]; (hint > 0) != wantHint {
 			t.Errorf("%d rows: the other token weighs %v", rows, hint)
 		}
@@ -39,7 +39,7 @@ func TestFewRowsGetOnlyABiasAndTheLabelsOwnToken(t *testing.T) {
 
 func TestDegenerateProblemsGiveFiniteWeights(t *testing.T) {
 	for _, list := range [][]fit.Sample{nil, samples(1, 1), samples(30, 1)} {
-		c, _ := fit.Calibration(fit.Problem{Classes: []string{"no", "yes"}, Samples: list, Blend: true, Objective: func([]int) float64 { return 0 }})
+		c, _, _ := fit.Calibration(t.Context(), fit.Problem{Classes: []string{"no", "yes"}, Samples: list, Blend: true, Objective: func([]int) float64 { return 0 }})
 		if _, err := json.Marshal(c); err != nil || len(c.Classes) != 2 {
 			t.Errorf("%d samples: %+v, %v", len(list), c, err)
 		}
@@ -54,7 +54,7 @@ func TestAQuietTokenOutweighsNoisyOwnTokens(t *testing.T) {
 		tokens := []features.Feature{{Name: "hint", Value: float64(2*(i%2)) + random.Float64()}, {Name: "no", Value: 9 * random.Float64()}, {Name: "yes", Value: 9 * random.Float64()}}
 		list[i] = fit.Sample{Class: i % 2, Group: i, Tokens: tokens}
 	}
-	c, _ := fit.Calibration(fit.Problem{Classes: []string{"No", "Yes"}, Samples: list})
+	c, _, _ := fit.Calibration(t.Context(), fit.Problem{Classes: []string{"No", "Yes"}, Samples: list})
 	for _, s := range list {
 		logit := func(class int) float64 {
 			return c.Classes[class].Bias + features.Dot(s.Tokens, c.Classes[class].Tokens)
@@ -78,11 +78,16 @@ func TestARareTellingFeatureIsKeptAmongManyCommonOnes(t *testing.T) {
 		v.Values = slices.Repeat([]float32{0.05}, len(v.Features))
 		return v
 	}
-	want, train := make([]int, rows), make([]int, rows)
+	want, train := make([][]int, rows), make([]int, rows)
 	for i := range want {
-		want[i], train[i] = i%classes, i
+		want[i], train[i] = []int{i % classes}, i
 	}
-	source, err := evidence.Open(evidence.Embedding, fit.Regression(vector, want, classes)(train), make([]string, classes))
+	learn, err := fit.Regression(t.Context(), vector, want, classes, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	weights, _ := learn(t.Context(), train)
+	source, err := evidence.Open(evidence.Embedding, weights, make([]string, classes))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,44 +1,39 @@
 package fit
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/text/value"
-	"github.com/prompttune/prompttune/internal/text/words"
 	"gonum.org/v1/gonum/floats"
 )
 
-// A listTagging holds the words of rows, and for each row and class, the spans of its right division.
-type listTagging struct {
-	wordTable
-	right [][evidence.SpanClasses][]evidence.Span
-}
+// A listTagging holds the words of rows, and their right division.
+type listTagging struct{ wordTable }
 
 // ItemTagger returns the learner of the tagger that finds the items of one field. Each text has the values of all fields.
-func ItemTagger(texts []string, values []map[string]string, field string) Learner {
-	t := listTagging{wordTable: newWordTable(texts, evidence.ItemFeatures)}
-	for i, text := range texts {
-		t.right = append(t.right, division(text, values[i], field))
-	}
-	return t.fit
+func ItemTagger(ctx context.Context, texts []string, values []map[string]string, field string) (Learner, error) {
+	divide := func(row int, text Text) division { return text.divide(values[row], field) }
+	table, err := tagger{divide: divide, features: evidence.ItemFeatures, samplesValues: true}.table(ctx, texts)
+	return listTagging{table}.fit, err
 }
 
-// division finds values in a text. Of those that overlap, the longer stays, and of equals the field's own.
-func division(text string, values map[string]string, field string) (right [evidence.SpanClasses][]evidence.Span) {
-	var all [evidence.SpanClasses][]evidence.Span
+// divide finds values in the text. Of those that overlap, the longer stays, and of equals the field's own.
+func (t Text) divide(values map[string]string, field string) (right division) {
+	var all division
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		class := evidence.OtherField
 		if name == field {
 			class = evidence.OwnField
 		}
 		for _, item := range value.Items(values[name]) {
-			all[class] = append(all[class], SpansOf(text, item)...)
+			all[class] = append(all[class], t.SpansOf(item)...)
 		}
 	}
-	taken := make([]bool, len(words.Find(text)))
+	taken := make([]bool, len(t.words))
 	for length := evidence.LongestSpan; length > 0; length-- {
 		for class, spans := range all {
 			for _, span := range spans {
@@ -54,7 +49,7 @@ func division(text string, values map[string]string, field string) (right [evide
 
 // Each length and then each feature has a parameter for each class. A weight is its own parameter and a share of
 // the other, since what marks the edges of one kind of value mostly does so for others too.
-func (t listTagging) fit(train []int) []byte {
+func (t listTagging) fit(ctx context.Context, train []int) ([]byte, error) {
 	const strength, shared = 0.2, 0.5
 	const head = evidence.LongestSpan * evidence.SpanClasses
 	size := head + evidence.SpanClasses*len(t.features)
@@ -64,13 +59,15 @@ func (t listTagging) fit(train []int) []byte {
 			to[i] = from[i] + shared*from[i^1]
 		}
 	}
-	var spans [evidence.SpanClasses][]evidence.Span
-	x := minimize(make([]float64, size), func(x []float64) float64 {
+	var room listRoom
+	x := minimize(ctx, make([]float64, size), func(x []float64) float64 {
 		mix(weights, x)
 		clear(byWeight)
 		loss := strength * floats.Dot(x, x) / 2
-		for _, row := range train {
-			loss += t.rowLoss(row, weights, byWeight, &spans)
+		for i := 0; i < len(train) && ctx.Err() == nil; i++ {
+			for _, p := range t.rows[train[i]] {
+				loss += room.loss(p, weights, byWeight)
+			}
 		}
 		mix(gradient, byWeight)
 		floats.AddScaled(gradient, strength, x)
@@ -85,43 +82,46 @@ func (t listTagging) fit(train []int) []byte {
 			features, cells = append(features, feature), append(cells, pair...)
 		}
 	}
-	return evidence.Pack(slices.Concat(lengthsOf(weights, evidence.OwnField), lengthsOf(weights, evidence.OtherField)), features, cells, evidence.SpanClasses)
+	own, other := lengthsOf(weights, evidence.OwnField), lengthsOf(weights, evidence.OtherField)
+	return evidence.Pack(slices.Concat(own[:], other[:]), features, cells, evidence.SpanClasses), context.Cause(ctx)
 }
 
-func lengthsOf(weights []float64, class int) []float64 {
-	lengths := make([]float64, evidence.LongestSpan)
+func lengthsOf(weights []float64, class int) (lengths [evidence.LongestSpan]float64) {
 	for i := range lengths {
 		lengths[i] = weights[evidence.SpanClasses*i+class]
 	}
 	return lengths
 }
 
-// rowLoss returns a row's log loss, and adds to its gradient by the weights. The spans are room to work in.
-func (t listTagging) rowLoss(row int, weights, gradient []float64, spans *[evidence.SpanClasses][]evidence.Span) (loss float64) {
-	var scores [evidence.SpanClasses][][evidence.Roles]float64
-	place := func(at int32, class int) int { return evidence.SpanClasses*(evidence.LongestSpan+int(at)) + class }
-	for class := range scores {
-		own, lengths := make([][evidence.Roles]float64, len(t.words[row])), lengthsOf(weights, class)
-		t.eachFeature(row, func(word, role int, at int32) { own[word][role] += weights[place(at, class)] })
-		scores[class], spans[class] = own, evidence.Spans(spans[class][:0], own, lengths)
-		for _, span := range t.right[row][class] {
+// A listRoom is memory that one piece after another works in.
+type listRoom struct {
+	scores [evidence.SpanClasses]roleScores
+	spans  [evidence.SpanClasses][]evidence.Span
+}
+
+// loss returns a piece's weighted log loss, and adds to its gradient by the weights.
+func (r *listRoom) loss(p piece, weights, gradient []float64) (loss float64) {
+	const head = evidence.LongestSpan * evidence.SpanClasses
+	for class := range r.scores {
+		own, lengths := r.scores[class].score(p, weights[min(head+class, len(weights)):], evidence.SpanClasses), lengthsOf(weights, class)
+		r.scores[class], r.spans[class] = own, evidence.Spans(r.spans[class][:0], own, lengths[:])
+		for _, span := range p.right[class] {
 			loss -= lengths[span.To-span.From-1] + own[span.From][evidence.Start] + own[span.To-1][evidence.End]
 			for _, word := range own[span.From:span.To] {
 				loss -= word[evidence.Inside]
 			}
 		}
 	}
-	loss += evidence.Marginals(*spans, len(t.words[row]))
-	for class, own := range scores {
-		clear(own)
-		for _, span := range t.right[row][class] {
-			spans[class] = append(spans[class], evidence.Span{From: span.From, To: span.To, Score: -1})
+	loss += evidence.Marginals(r.spans, p.words(), negligibleLogOdds)
+	for class, spans := range r.spans {
+		for _, span := range p.right[class] {
+			spans = append(spans, evidence.Span{From: span.From, To: span.To, Score: -1})
 		}
-		for _, span := range spans[class] {
-			gradient[evidence.SpanClasses*(span.To-span.From-1)+class] += span.Score
-			spread(own, span)
+		for i := range spans {
+			spans[i].Score *= p.weight
 		}
-		t.eachFeature(row, func(word, role int, at int32) { gradient[place(at, class)] += own[word][role] })
+		r.scores[class].addGradient(p, spans, gradient[class:], gradient[min(head+class, len(weights)):], evidence.SpanClasses)
+		r.spans[class] = spans
 	}
-	return loss
+	return p.weight * loss
 }

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -20,18 +21,18 @@ type Case struct {
 
 // Stack returns the weights that give the cases' opinions the least log loss, which
 // is also what makes a confidence mean what it says. The objective is as a [Problem]'s.
-func Stack(cases []Case, objective func(chosen []int) float64) prompt.Stack {
-	stack := withUsefulSources(cases, func(sources []string) (prompt.Stack, float64) { return weigh(cases, sources) })
+func Stack(ctx context.Context, cases []Case, objective func(chosen []int) float64) (prompt.Stack, error) {
+	stack := withUsefulSources(cases, func(sources []string) (prompt.Stack, float64) { return weigh(ctx, cases, sources) })
 	if objective != nil && len(cases) > 0 {
 		want, logits := make([]int, len(cases)), make([][]float64, len(cases))
 		for i, c := range cases {
 			want[i], logits[i] = c.Want, evidence.Logits(c.Opinions, stack.Weights)
 		}
-		for _, shift := range bestShifts(len(logits[0]), want, logits, objective) {
+		for _, shift := range bestShifts(ctx, len(logits[0]), want, logits, objective) {
 			stack.Shifts = append(stack.Shifts, round(shift))
 		}
 	}
-	return stack
+	return stack, context.Cause(ctx)
 }
 
 // withUsefulSources fits a stack, and leaves out each source that adds no more than chance would.
@@ -88,9 +89,9 @@ func bySource(sources []string, weights []float64) map[string]float64 {
 // weigh fits a weight for each of some sources, and returns the cases' log loss. It
 // works on the weights' square roots: a source that points the wrong way out of
 // fold is noise, and no weight may be negative.
-func weigh(cases []Case, sources []string) (_ prompt.Stack, loss float64) {
+func weigh(ctx context.Context, cases []Case, sources []string) (_ prompt.Stack, loss float64) {
 	list, weights, gradient := make([]float64, len(sources)), map[string]float64{}, make([]float64, len(sources))
-	if len(sources) == 0 {
+	if len(sources) == 0 || ctx.Err() != nil {
 		return prompt.Stack{Weights: weights}, 0
 	}
 	penalised := func(roots []float64) float64 {
@@ -118,6 +119,6 @@ func weigh(cases []Case, sources []string) (_ prompt.Stack, loss float64) {
 		}
 		return loss + penalty
 	}
-	penalised(minimize(slices.Repeat([]float64{math.Sqrt(priorWeight)}, len(sources)), penalised, gradient))
+	penalised(minimize(ctx, slices.Repeat([]float64{math.Sqrt(priorWeight)}, len(sources)), penalised, gradient))
 	return prompt.Stack{Weights: bySource(sources, list)}, loss
 }

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 
 	"github.com/prompttune/prompttune/internal/evidence/features"
@@ -41,7 +42,10 @@ type model struct {
 // leastBiasStrength is a light penalty that keeps the bias of a class with no rows finite.
 const leastBiasStrength = 0.1
 
-func (r regression) fit(points []point) model {
+func (r regression) fit(ctx context.Context, points []point) model {
+	if ctx.Err() != nil {
+		points = nil
+	}
 	index, scales := r.vocabulary(points)
 	type entry struct {
 		at    int
@@ -74,11 +78,8 @@ func (r regression) fit(points []point) model {
 			for _, e := range rows[i] {
 				floats.AddScaled(z, e.value, x[e.at:e.at+k])
 			}
-			norm := floats.LogSumExp(z)
-			total += norm - z[p.class]
-			for c := range z {
-				z[c] = math.Exp(z[c] - norm)
-			}
+			total -= z[p.class]
+			total += softmax(z)
 			z[p.class]--
 			floats.Add(gradient[:k], z)
 			for s, values := range p.shared {
@@ -90,7 +91,7 @@ func (r regression) fit(points []point) model {
 		}
 		return total
 	}
-	x := minimize(start, loss, gradient)
+	x := minimize(ctx, start, loss, gradient)
 	m := model{bias: x[:k], shared: x[k:head], own: make(map[string][]float64, len(index))}
 	for name, j := range index {
 		m.own[name] = x[head+j*k : head+(j+1)*k]
@@ -124,8 +125,12 @@ func (r regression) vocabulary(points []point) (index map[string]int, scales []f
 }
 
 // minimize runs L-BFGS on a convex loss that leaves its gradient in gradient.
-func minimize(start []float64, loss func([]float64) float64, gradient []float64) []float64 {
-	last := make([]float64, len(start))
+func minimize(ctx context.Context, start []float64, loss func([]float64) float64, gradient []float64) []float64 {
+	const rounds = 80
+	if ctx.Err() != nil {
+		return start
+	}
+	last, round := make([]float64, len(start)), 0
 	last[0] = math.NaN()
 	problem := optimize.Problem{
 		Func: func(x []float64) float64 { copy(last, x); return loss(x) },
@@ -135,9 +140,16 @@ func minimize(start []float64, loss func([]float64) float64, gradient []float64)
 				loss(x)
 			}
 			copy(grad, gradient)
+			round = min(round+1, rounds)
+		},
+		Status: func() (optimize.Status, error) {
+			if !goesOn(ctx, round, rounds) {
+				return optimize.Failure, ctx.Err()
+			}
+			return optimize.NotTerminated, nil
 		},
 	}
-	settings := &optimize.Settings{MajorIterations: 80, Converger: &optimize.FunctionConverge{Relative: 2e-3, Iterations: 4}}
+	settings := &optimize.Settings{MajorIterations: rounds, Converger: &optimize.FunctionConverge{Relative: 2e-3, Iterations: 4}}
 	// A line search that can get no further is reported as an error, beside the best point.
 	result, _ := optimize.Minimize(problem, start, settings, &optimize.LBFGS{Store: 6})
 	if result == nil || floats.HasNaN(result.X) {
@@ -161,7 +173,7 @@ func (m model) logits(p point) []float64 {
 
 // outOfFold returns each point's logits from a fit that did not see its fold.
 // The extra points are in every fit.
-func (r regression) outOfFold(points []point, folds []int, extra []point) [][]float64 {
+func (r regression) outOfFold(ctx context.Context, points []point, folds []int, extra []point) [][]float64 {
 	logits := make([][]float64, len(points))
 	for fold := range innerFolds {
 		train := append([]point(nil), extra...)
@@ -170,7 +182,7 @@ func (r regression) outOfFold(points []point, folds []int, extra []point) [][]fl
 				train = append(train, p)
 			}
 		}
-		m := r.fit(train)
+		m := r.fit(ctx, train)
 		for i, p := range points {
 			if folds[i] == fold {
 				logits[i] = m.logits(p)

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,28 +11,19 @@ import (
 )
 
 // A Learner fits a source on any subset of the rows that it was made from, and returns its packed weights.
-type Learner func(train []int) []byte
+type Learner func(ctx context.Context, train []int) ([]byte, error)
 
-// Regression returns the learner of a multinomial logistic regression from rows' vectors to their classes.
-func Regression(vector func(row int) evidence.Vector, want []int, classes int) Learner {
-	lists := make([][]int, len(want))
-	for i := range want {
-		lists[i] = want[i : i+1]
-	}
-	return newRegression(vector, lists, classes, false)
-}
-
-// OneVersusRest is [Regression] for rows with any number of classes. Each class's logit is its own log odds.
-func OneVersusRest(vector func(row int) evidence.Vector, want [][]int, classes int) Learner {
-	return newRegression(vector, want, classes, true)
-}
-
-func newRegression(vector func(row int) evidence.Vector, want [][]int, classes int, several bool) Learner {
+// Regression returns the learner of a logistic regression from rows' vectors to their classes. It is multinomial,
+// and each row has one class, unless rows can have several: then each class's logit is its own log odds.
+func Regression(ctx context.Context, vector func(row int) evidence.Vector, want [][]int, classes int, several bool) (Learner, error) {
 	// The limits keep a stored prompt in step with its data, and under a few megabytes.
 	const leastFeatures, featuresPerRow, mostFeatures, mostWeights = 8000, 20, 60_000, 1_000_000
 	const candidates = 10 // for each place in a fit
 	holders := map[uint32]int32{}
 	for i := range want {
+		if !goesOn(ctx, i, 2*len(want)) {
+			return nil, context.Cause(ctx)
+		}
 		for _, feature := range vector(i).Features {
 			holders[feature]++
 		}
@@ -51,6 +43,9 @@ func newRegression(vector func(row int) evidence.Vector, want [][]int, classes i
 	}
 	n := float64(len(want))
 	for i := range want { // vectors are made again rather than kept, since most of a long row's features are rare
+		if !goesOn(ctx, len(want)+i, 2*len(want)) {
+			return nil, context.Cause(ctx)
+		}
 		v := vector(i)
 		var row []entry
 		for j, feature := range v.Features {
@@ -67,44 +62,47 @@ func newRegression(vector func(row int) evidence.Vector, want [][]int, classes i
 	for at, feature := range features {
 		d.scale[at] = 1 + math.Log((1+n)/float64(1+holders[feature]))
 	}
-	return func(train []int) []byte { return d.subset(train).fit() }
+	return func(ctx context.Context, train []int) ([]byte, error) { return d.subset(ctx, train).fit(ctx) }, nil
 }
 
-func (d design) fit() []byte {
+func (d design) fit(ctx context.Context) ([]byte, error) {
 	r := evidence.Regression{Features: d.features, Cells: make([]float64, 0, 2*d.classes*len(d.features))}
-	weights, biases := d.solve()
-	centroids, likeness := d.centroids()
+	weights, biases := d.solve(ctx)
+	centroids, likeness := d.centroids(ctx)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	for at := range int32(len(d.features)) {
 		w := d.of(weights, at)
 		floats.Scale(d.scale[at], w)
 		floats.AddScaled(biases, -d.mean[at], w)
 		r.Cells = append(append(r.Cells, w...), d.of(centroids, at)...)
 	}
-	// One row in fifty lies below the floor, or fewer where rows are so alike that any change would.
-	const unfamiliar, leastGap = 50, 0.3
+	const unfamiliar = 0.02
 	if r.Biases = biases; len(likeness) > 0 {
-		slices.Sort(likeness)
-		r.Usual = likeness[len(likeness)/2]
-		r.Floor = min(likeness[len(likeness)/unfamiliar], r.Usual-leastGap*min(r.Usual, 1-r.Usual))
+		r.Floor, r.Usual = floorOf(likeness, unfamiliar)
 	}
-	return r.Pack()
+	return r.Pack(), nil
 }
 
 // solve minimises the penalised log loss by stochastic dual coordinate ascent
 // (Shalev-Shwartz and Zhang, 2013). Unlike L-BFGS, it holds one copy of the weights.
-func (d design) solve() (weights, biases []float64) {
+func (d design) solve(ctx context.Context) (weights, biases []float64) {
 	const (
 		c          = 20  // the inverse of the penalty
 		biasSquare = 0.1 // the square of the constant feature whose weights are the biases
 		curvature  = 1. / 3
-		epochs     = 20
 		negligible = 1e-3
 	)
 	weights, biases = make([]float64, len(d.features)*d.classes), make([]float64, d.classes)
 	duals, step := make([]float64, len(d.rows)*d.classes), make([]float64, d.classes)
 	random := rand.New(rand.NewPCG(uint64(len(d.rows)), 1))
-	for range epochs {
-		for _, row := range random.Perm(len(d.rows)) {
+	epochs := d.epochs()
+	for epoch := range epochs {
+		for i, row := range random.Perm(len(d.rows)) {
+			if i%64 == 0 && !goesOn(ctx, epoch, epochs) {
+				return weights, biases
+			}
 			dual := d.of(duals, int32(row))
 			copy(step, biases)
 			for _, e := range d.rows[row] {
@@ -131,6 +129,12 @@ func (d design) solve() (weights, biases []float64) {
 	return weights, biases
 }
 
+// epochs returns how often the rows are gone through. Many rows need fewer turns each.
+func (d design) epochs() int {
+	const least, most, enoughSteps = 4, 20, 60_000
+	return max(least, min(most, enoughSteps/max(1, len(d.rows))))
+}
+
 func (d design) toProbabilities(logits []float64) {
 	if !d.several {
 		softmax(logits)
@@ -141,20 +145,28 @@ func (d design) toProbabilities(logits []float64) {
 	}
 }
 
+// negligibleLogOdds are those below which a fit takes a probability for zero, which saves it most of its time.
+const negligibleLogOdds = -18
+
 // softmax turns logits into probabilities in place, and returns the log of their sum.
 func softmax(logits []float64) float64 {
-	norm := floats.LogSumExp(logits)
+	highest, sum := floats.Max(logits), 0.0
 	for i, logit := range logits {
-		logits[i] = math.Exp(logit - norm)
+		if logits[i] = 0; logit-highest >= negligibleLogOdds {
+			logits[i] = math.Exp(logit - highest)
+			sum += logits[i]
+		}
 	}
-	return norm
+	floats.Scale(1/sum, logits)
+	return highest + math.Log(sum)
 }
 
-// centroids returns each class's mean vector, of unit length, and each row's
-// cosine with the nearest of them as they would be without that row.
-func (d design) centroids() (centroids, likeness []float64) {
+// centroids returns each class's mean vector, of unit length, and for up to 2,000 rows,
+// the cosine with the nearest of them as they would be without that row.
+func (d design) centroids(ctx context.Context) (centroids, likeness []float64) {
+	const mostProbes = 2000
 	centroids = make([]float64, len(d.features)*d.classes)
-	for row := range d.rows {
+	for row := 0; row < len(d.rows) && ctx.Err() == nil; row++ {
 		for _, e := range d.rows[row] {
 			for _, class := range d.want[row] {
 				if d.common[e.at] { // the others were chosen by these very rows, which would look too familiar
@@ -168,7 +180,7 @@ func (d design) centroids() (centroids, likeness []float64) {
 		squares[i%d.classes] += sum * sum
 	}
 	norm := func(square float64) float64 { return math.Sqrt(max(square, 1e-6)) }
-	for row := range d.rows {
+	for row := 0; row < len(d.rows) && ctx.Err() == nil; row += len(d.rows)/mostProbes + 1 {
 		dots, own := make([]float64, d.classes), 0.0
 		for _, e := range d.rows[row] {
 			if d.common[e.at] {

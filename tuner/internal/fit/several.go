@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -12,18 +13,21 @@ import (
 // StackEach is [Stack] for a question of which any number of options can be right.
 // If the options are the same labels in every case, each gets a bias and a shift of
 // its own; with no labels, all share one. The objective scores the options taken in each case.
-func StackEach(cases []Case, labels int, objective func(taken [][]bool) float64) prompt.Stack {
-	stack := withUsefulSources(cases, func(sources []string) (prompt.Stack, float64) { return weighEach(cases, sources, labels) })
-	if len(cases) > 0 {
-		stack.Shifts = bestThresholds(cases, stack, objective)
+func StackEach(ctx context.Context, cases []Case, labels int, objective func(taken [][]bool) float64) (prompt.Stack, error) {
+	stack := withUsefulSources(cases, func(sources []string) (prompt.Stack, float64) { return weighEach(ctx, cases, sources, labels) })
+	if len(cases) > 0 && ctx.Err() == nil {
+		stack.Shifts = bestThresholds(ctx, cases, stack, objective)
 	}
-	return stack
+	return stack, context.Cause(ctx)
 }
 
 // weighEach fits a weight for each of some sources, as [weigh] does, and the biases.
 // A label's bias is drawn towards the common one, since few rows have that label.
-func weighEach(cases []Case, sources []string, labels int) (stack prompt.Stack, loss float64) {
+func weighEach(ctx context.Context, cases []Case, sources []string, labels int) (stack prompt.Stack, loss float64) {
 	const ownStrength, commonStrength = 1, 0.01
+	if ctx.Err() != nil {
+		return stack, 0
+	}
 	type option struct {
 		logits []float64 // by source
 		place  int
@@ -70,7 +74,7 @@ func weighEach(cases []Case, sources []string, labels int) (stack prompt.Stack, 
 		}
 		return loss + penalty
 	}
-	x := minimize(start, penalised, gradient)
+	x := minimize(ctx, start, penalised, gradient)
 	penalised(x)
 	stack = prompt.Stack{Weights: bySource(sources, weights), Biases: make([]float64, max(labels, 1))}
 	copy(stack.Biases, x[n+1:])
@@ -84,7 +88,7 @@ func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.
 
 // bestThresholds returns the shifts that best serve the objective. It moves all
 // thresholds together, and then those of rare labels against those of common ones.
-func bestThresholds(cases []Case, stack prompt.Stack, objective func(taken [][]bool) float64) []float64 {
+func bestThresholds(ctx context.Context, cases []Case, stack prompt.Stack, objective func(taken [][]bool) float64) []float64 {
 	const step = 0.25
 	shifts, rarity := make([]float64, len(stack.Biases)), make([]float64, len(stack.Biases))
 	score := func(direction []float64) func(int) float64 {
@@ -110,7 +114,7 @@ func bestThresholds(cases []Case, stack prompt.Stack, objective func(taken [][]b
 		directions = append(directions, rarity)
 	}
 	for _, direction := range directions {
-		floats.AddScaled(shifts, float64(bestSteps(score(direction))), direction)
+		floats.AddScaled(shifts, float64(bestSteps(ctx, score(direction))), direction)
 	}
 	for i, shift := range shifts {
 		shifts[i] = round(shift)

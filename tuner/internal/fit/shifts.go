@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,7 +10,7 @@ import (
 // bestShifts returns the amounts to add to the classes' logits that best serve
 // the objective. The likeliest class serves accuracy; other metrics may want a
 // threshold moved, or rare classes favoured.
-func bestShifts(classes int, want []int, logits [][]float64, objective func([]int) float64) []float64 {
+func bestShifts(ctx context.Context, classes int, want []int, logits [][]float64, objective func([]int) float64) []float64 {
 	if objective == nil {
 		return make([]float64, classes)
 	}
@@ -24,7 +25,7 @@ func bestShifts(classes int, want []int, logits [][]float64, objective func([]in
 		}
 	}
 	chosen, z := make([]int, len(logits)), make([]float64, classes)
-	steps := bestSteps(func(n int) float64 {
+	steps := bestSteps(ctx, func(n int) float64 {
 		for i := range logits {
 			chosen[i] = floats.MaxIdx(floats.AddScaledTo(z, logits[i], float64(n), step))
 		}
@@ -38,10 +39,10 @@ const reach = 8
 
 // bestSteps returns the number of steps that scores best. On few rows a score is
 // jagged, so each number is judged together with its neighbours. The smallest wins a tie.
-func bestSteps(score func(steps int) float64) int {
+func bestSteps(ctx context.Context, score func(steps int) float64) int {
 	const window = 2
 	scores := map[int]float64{}
-	for n := -reach - window; n <= reach+window; n++ {
+	for n := -reach - window; n <= reach+window && goesOn(ctx, len(scores), 2*(reach+window)+1); n++ {
 		scores[n] = score(n)
 	}
 	around := func(n int) (sum float64) {

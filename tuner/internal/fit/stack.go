@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,7 +27,7 @@ type stack struct {
 // already, so most of what it would add to them is noise.
 const stackBiasStrength = 5
 
-func fitStack(classes int, want []int, estimates []estimate) stack {
+func fitStack(ctx context.Context, classes int, want []int, estimates []estimate) stack {
 	r := regression{classes: classes, strength: math.Inf(1), biasStrength: stackBiasStrength}
 	points := make([]point, len(want))
 	for i, class := range want {
@@ -38,7 +39,7 @@ func fitStack(classes int, want []int, estimates []estimate) stack {
 	for _, e := range estimates {
 		r.prior = append(r.prior, e.prior)
 	}
-	m := r.fit(points)
+	m := r.fit(ctx, points)
 	for i, weight := range m.shared {
 		if weight >= 0 {
 			continue
@@ -48,7 +49,7 @@ func fitStack(classes int, want []int, estimates []estimate) stack {
 			p.shared[i] = make([]float64, classes)
 		}
 		r.prior[i] = 0
-		m = r.fit(points)
+		m = r.fit(ctx, points)
 	}
 	s := stack{weights: map[string]float64{}, bias: m.bias, logits: make([][]float64, len(points))}
 	for i, e := range estimates {
