@@ -14,7 +14,7 @@ import (
 // An Answer is what a prompt read from a model's replies.
 type Answer struct {
 	// Text is the reply without the model's thinking. A calibrated prompt gives
-	// the label, one that asks per field gives the fields as JSON, and one that
+	// the label, one that asks per field or has dropped a value gives the fields as JSON, and one that
 	// cuts gives the rest of the input.
 	Text  string `json:"text"`
 	Label string `json:"label,omitempty"`

@@ -79,8 +79,14 @@ func (s fieldShape) read(in *input, replies []llm.Reply) reading {
 	if problem != "" {
 		return unusable(replies[0], problem)
 	}
+	dropped := false
 	for _, field := range s.fields {
-		fields[field.Name] = field.accept(fields[field.Name], in.text)
+		said, t := fields[field.Name], field.valueType()
+		fields[field.Name] = field.accept(said, in.text)
+		dropped = dropped || !t.Fits(said) || fields[field.Name] != t.Read(said)
+	}
+	if dropped { // the reply would still show what is no part of the answer
+		text = s.json(fields)
 	}
 	return reading{Answer: Answer{Text: text, Fields: fields}}
 }

@@ -90,9 +90,9 @@ type Field struct {
 	// JSON for a list or an object, as in ["text"] and {"name":"text","price":"number"}. "" is text.
 	// A value that cannot have the type is absent, and dates are given as 2025-12-31.
 	Type string `json:"type,omitempty"`
-	// Verbatim drops a text, or an item of a list of texts, that does not stand in the input.
+	// Verbatim drops a value, or an item of a list, that does not stand in the input: a text as it is, a number or a date in any spelling.
 	Verbatim bool `json:"verbatim,omitempty"`
-	// VerbatimKeys does so for some keys of an object. In a list, the whole object is dropped.
+	// VerbatimKeys does so for some keys of an object. In a list, an object whose text is dropped goes too.
 	VerbatimKeys []string `json:"verbatim_keys,omitempty"`
 	// Nested allows a list or an object as the value of a field with no Type.
 	Nested bool `json:"nested,omitempty"`

@@ -33,6 +33,8 @@ func (f Field) isList() bool { return f.valueType().Kind == fieldtype.List }
 // accept returns the answer that a model's value for the field gives: with the field's type, and without what is not in the input but must be.
 func (f Field) accept(v, input string) string {
 	switch v = f.valueType().Read(v); {
+	case f.Verbatim && f.valueType().Element().IsFigure():
+		return f.figuresStandingIn(input, v)
 	case f.Verbatim:
 		return f.standingIn(input, v)
 	case len(f.VerbatimKeys) > 0:

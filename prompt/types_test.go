@@ -76,7 +76,7 @@ func TestTypesAreAskedForAndStored(t *testing.T) {
 			t.Errorf("%s lacks %s", c[0], c[1])
 		}
 	}
-	for _, field := range []prompt.Field{{Type: "money"}, {VerbatimKeys: []string{"s"}}, {Type: "number", Verbatim: true}, {Type: "number", Span: 2}} {
+	for _, field := range []prompt.Field{{Type: "money"}, {VerbatimKeys: []string{"s"}}, {Type: "boolean", Verbatim: true}, {Type: "number", Span: 2}} {
 		if _, err := (prompt.Prompt{Text: "Find.", Fields: []prompt.Field{field}}).Compile(); !errors.Is(err, prompt.ErrInvalid) {
 			t.Errorf("%+v: got %v", field, err)
 		}

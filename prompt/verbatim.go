@@ -24,12 +24,12 @@ var verbatimPart = part{
 	},
 	check: func(p Prompt) error {
 		for _, field := range p.Fields {
-			if t := field.valueType(); field.Verbatim && t.Kind != fieldtype.Text && !t.IsTextList() {
-				return fmt.Errorf("its field %q is %s, and only texts can be verbatim", field.Name, t.Describe())
+			if t := field.valueType(); field.Verbatim && !t.Element().CanStand() {
+				return fmt.Errorf("its field %q is %s, and only texts, numbers and dates can be verbatim", field.Name, t.Describe())
 			}
 			for _, key := range field.VerbatimKeys {
-				if !slices.Contains(field.valueType().TextKeys(), key) {
-					return fmt.Errorf("its field %q has no key %q of text, which could be verbatim", field.Name, key)
+				if !field.valueType().Key(key).CanStand() {
+					return fmt.Errorf("its field %q has no key %q with a text, a number or a date, which could be verbatim", field.Name, key)
 				}
 			}
 		}
@@ -38,6 +38,18 @@ var verbatimPart = part{
 	format: 2,
 	loss:   "the rule that drops values which are not in the input",
 	media:  []Medium{AsRequests, AsConversation, AsSummary},
+}
+
+// figuresPart is verbatimPart for numbers and dates, and goes wherever that goes.
+var figuresPart = part{
+	in: func(p Prompt) bool {
+		return slices.ContainsFunc(p.Fields, func(f Field) bool {
+			t := f.valueType()
+			return f.Verbatim && t.Element().IsFigure() || slices.ContainsFunc(f.VerbatimKeys, func(key string) bool { return t.Key(key).IsFigure() })
+		})
+	},
+	format: 3,
+	media:  everyMedium,
 }
 
 // An Offset is one place where a value, or an item of a list, stands in an input.
@@ -51,13 +63,15 @@ type Offset struct {
 
 func (f Field) isVerbatim() bool { return f.Verbatim || len(f.VerbatimKeys) > 0 }
 
-// verbatimTexts returns the parts of a value that must stand in the input.
+// verbatimTexts returns the parts of a value that must stand in the input as they are spelled.
 func (f Field) verbatimTexts(v string) (texts []string) {
-	if f.Verbatim {
+	if f.Verbatim && !f.valueType().Element().IsFigure() {
 		return f.items(v)
 	}
 	for _, key := range f.VerbatimKeys {
-		texts = append(texts, fieldtype.KeyValues(v, key)...)
+		if !f.valueType().Key(key).IsFigure() {
+			texts = append(texts, fieldtype.KeyValues(v, key)...)
+		}
 	}
 	return texts
 }
@@ -91,9 +105,20 @@ func (f Field) standingIn(input, v string) string {
 	return cmp.Or(kept...)
 }
 
-// objectsStandingIn drops from a list each object with a verbatim key whose value the input lacks. An object alone loses only that value.
+// figuresStandingIn keeps the number or date, or those of a list, that the input has in some spelling.
+func (f Field) figuresStandingIn(input, v string) string {
+	stated, t := fieldtype.Stated(input), f.valueType()
+	kept := slices.DeleteFunc(f.items(v), func(item string) bool { return !stated(t.Element(), item) })
+	if f.isList() {
+		return t.Read(value.List(kept))
+	}
+	return cmp.Or(kept...)
+}
+
+// objectsStandingIn drops each value of a verbatim key that the input lacks. In a list, an object goes with such a text.
 func (f Field) objectsStandingIn(input, v string) string {
 	var kept []json.RawMessage
+	stated := fieldtype.Stated(input)
 	for _, item := range value.Items(v) {
 		var object map[string]any
 		dec := json.NewDecoder(strings.NewReader(item))
@@ -101,7 +126,11 @@ func (f Field) objectsStandingIn(input, v string) string {
 		_ = dec.Decode(&object) // its type wrote it
 		whole := true
 		for _, key := range f.VerbatimKeys {
-			if text, ok := object[key].(string); ok {
+			text, isText := object[key].(string)
+			switch t := f.valueType().Key(key); {
+			case t.IsFigure() && !stated(t, fmt.Sprint(object[key])):
+				object[key] = nil
+			case !t.IsFigure() && isText:
 				object[key] = Field{}.standingIn(input, text)
 				whole = whole && object[key] != ""
 			}
@@ -116,15 +145,16 @@ func (f Field) objectsStandingIn(input, v string) string {
 	return f.valueType().Read(value.JSON(kept))
 }
 
-// offsets returns, for each verbatim field that has a value, every place where it stands.
+// offsets returns, for each verbatim field that has a text, every place where it stands.
 func (p Prompt) offsets(values Values, fields map[string]string) (all map[string][]Offset) {
 	for _, field := range p.Fields {
-		if !field.isVerbatim() || fields[field.Name] == "" {
+		texts := field.verbatimTexts(fields[field.Name])
+		if fields[field.Name] == "" || len(texts) == 0 {
 			continue
 		}
 		var offsets []Offset
 		for _, name := range p.InputNames() {
-			offsets = append(offsets, offsetsIn(name, values[name], field.verbatimTexts(fields[field.Name]))...)
+			offsets = append(offsets, offsetsIn(name, values[name], texts)...)
 		}
 		if all == nil {
 			all = map[string][]Offset{}

@@ -174,7 +174,7 @@ func (s *search) defined(p prompt.Prompt, name, line string) prompt.Prompt {
 		if other != name {
 			return old
 		}
-		return continued(descriptionOf(s.start, name), line)
+		return continued(descriptionsOf(s.start)[name], line)
 	})
 }
 
@@ -198,12 +198,14 @@ func withDescriptions(p prompt.Prompt, f func(name, old string) string) prompt.P
 	return p
 }
 
-func descriptionOf(p prompt.Prompt, name string) string {
-	if i := slices.Index(p.LabelNames(), name); i >= 0 {
-		return p.Labels[i].Description
+// descriptionsOf returns those of p's labels or fields, by name.
+func descriptionsOf(p prompt.Prompt) map[string]string {
+	descriptions := map[string]string{}
+	for _, label := range p.Labels {
+		descriptions[label.Name] = label.Description
 	}
-	if i := slices.Index(p.FieldNames(), name); i >= 0 {
-		return p.Fields[i].Description
+	for _, field := range p.Fields {
+		descriptions[field.Name] = field.Description
 	}
-	return ""
+	return descriptions
 }

@@ -172,7 +172,7 @@ func TestAStoredVersionRunsAsItWasScored(t *testing.T) {
 		t.Errorf("score %.2f, notes %q", result.Best.Score, result.Notes)
 	}
 	var p prompt.Prompt
-	if stored := value.JSON(result.Prompt); json.Unmarshal([]byte(stored), &p) != nil || !strings.HasPrefix(stored, `{"format":2,`) {
+	if stored := value.JSON(result.Prompt); json.Unmarshal([]byte(stored), &p) != nil || !strings.HasPrefix(stored, `{"format":3,`) {
 		t.Fatalf("stored as %.80s", stored)
 	}
 	for _, o := range result.Best.Outcomes {

@@ -41,25 +41,33 @@ func sameReading(a, b prompt.Field) bool {
 	return a.Type == b.Type && a.Verbatim == b.Verbatim && slices.Equal(a.VerbatimKeys, b.VerbatimKeys)
 }
 
-// withVerbatim marks the fields and keys of text whose values, with hardly an exception, stand in the inputs of rows.
+// withVerbatim marks the fields and keys whose texts, numbers or dates, with hardly an exception, stand in the inputs of rows.
 func withVerbatim(p prompt.Prompt, rows []dataset.Row) prompt.Prompt {
 	editFields(&p, func(f *prompt.Field) {
-		stand := func(items func(string) []string) bool {
-			standing, all := countItems(p, f.Name, items, rows, standsIn)
+		stand := func(t fieldtype.Type, items func(string) []string) bool {
+			if !t.CanStand() {
+				return false
+			}
+			standing, all := countItems(p, f.Name, items, rows, func(input string) func(string) bool { return standsIn(input, t) })
 			return all >= leastValues && 50*standing >= 49*all
 		}
 		t := typeOf(*f)
-		f.Verbatim, f.VerbatimKeys = (t.IsTextList() || t.Kind == fieldtype.Text && !f.Nested) && stand(itemsOf(t)), nil
-		for _, key := range t.TextKeys() {
-			if stand(func(v string) []string { return fieldtype.KeyValues(v, key) }) {
-				f.VerbatimKeys = append(f.VerbatimKeys, key)
+		f.Verbatim, f.VerbatimKeys = !f.Nested && stand(t.Element(), itemsOf(t)), nil
+		for _, key := range t.Element().Keys {
+			if stand(key.Type, func(v string) []string { return fieldtype.KeyValues(v, key.Name) }) {
+				f.VerbatimKeys = append(f.VerbatimKeys, key.Name)
 			}
 		}
 	})
 	return p
 }
 
-func standsIn(input string) func(item string) bool {
+// standsIn returns the test of whether an input has a value of some type.
+func standsIn(input string, t fieldtype.Type) func(item string) bool {
+	if t.IsFigure() {
+		stated := fieldtype.Stated(input)
+		return func(item string) bool { return stated(t, item) }
+	}
 	locate := words.Locator(input)
 	return func(item string) bool {
 		return slices.ContainsFunc(locate(item), func(at words.Place) bool { return value.Equal(input[at.Start:at.End], item) })

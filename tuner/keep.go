@@ -13,8 +13,9 @@ func passagesOf(p prompt.Prompt) []string {
 	for _, turn := range p.Turns {
 		passages = append(passages, turn.Content)
 	}
+	descriptions := descriptionsOf(p)
 	for _, name := range slices.Concat(p.LabelNames(), p.FieldNames()) {
-		passages = append(passages, descriptionOf(p, name))
+		passages = append(passages, descriptions[name])
 	}
 	return passages
 }

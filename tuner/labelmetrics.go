@@ -71,18 +71,23 @@ func (t labelTask) prefix(i int) (string, bool) {
 }
 
 func (t labelTask) Evaluate(outcomes []Outcome) Metrics {
-	counts, metrics := t.tallies(outcomes), Metrics{}
-	for i, c := range counts[:len(t.labels)] {
+	metrics := t.totals(outcomes)
+	for i, c := range t.tallies(outcomes)[:len(t.labels)] {
 		if prefix, ok := t.prefix(i); ok {
 			c.addTo(metrics, prefix)
 		}
 	}
+	return metrics
+}
+
+// totals returns the metrics that are over all labels.
+func (t labelTask) totals(outcomes []Outcome) Metrics {
+	counts := t.tallies(outcomes)
 	var right, rows float64
 	for _, c := range counts {
 		right, rows = right+c.right, rows+c.wanted
 	}
-	metrics["accuracy"], metrics["macro_f1"] = share(right, rows), macroF1(counts)
-	return metrics
+	return Metrics{"accuracy": share(right, rows), "macro_f1": macroF1(counts)}
 }
 
 // occurring returns the tallies of the labels that are wanted or given at all.

@@ -86,13 +86,20 @@ func (t multilabelTask) tallies(outcomes []Outcome) []tally {
 }
 
 func (t multilabelTask) Evaluate(outcomes []Outcome) Metrics {
+	metrics := t.totals(outcomes)
+	for i, c := range t.tallies(outcomes)[:len(t.labels)] {
+		c.addTo(metrics, "per_class_"+t.labels[i]+"_")
+	}
+	return metrics
+}
+
+// totals returns the metrics that are over all labels.
+func (t multilabelTask) totals(outcomes []Outcome) Metrics {
 	counts := t.tallies(outcomes)
 	metrics := Metrics{"accuracy": wholeRows(outcomes), "macro_f1": macroF1(counts)}
 	var all tally
-	for i, c := range counts {
-		if all = (tally{all.right + c.right, all.wanted + c.wanted, all.given + c.given}); i < len(t.labels) {
-			c.addTo(metrics, "per_class_"+t.labels[i]+"_")
-		}
+	for _, c := range counts {
+		all = tally{all.right + c.right, all.wanted + c.wanted, all.given + c.given}
 	}
 	all.addTo(metrics, "micro_")
 	return metrics

@@ -74,7 +74,15 @@ func (o objective) metrics(outcomes []Outcome) Metrics {
 	return metrics
 }
 
-func (o objective) score(outcomes []Outcome) float64 { return o.metrics(outcomes)[o.name] }
+// score is called for every row and resample, so it leaves out the metrics of single labels where it can.
+func (o objective) score(outcomes []Outcome) float64 {
+	if t, ok := o.task.(interface{ totals([]Outcome) Metrics }); ok && o.custom == nil {
+		if score, ok := t.totals(outcomes)[o.name]; ok {
+			return score
+		}
+	}
+	return o.metrics(outcomes)[o.name]
+}
 
 // rowScores returns the objective of each outcome alone, and whether the
 // objective of all is their mean. It is for accuracy, and is not for F1.

@@ -38,6 +38,7 @@ func shortenings(p, start prompt.Prompt) (list []shortening) {
 		q.Examples = p.Examples[:len(p.Examples)/2]
 		list = append(list, shortening{say.Count(len(q.Examples), "example"), q})
 	}
-	q := withDescriptions(p, func(name, _ string) string { return descriptionOf(start, name) })
+	own := descriptionsOf(start)
+	q := withDescriptions(p, func(name, _ string) string { return own[name] })
 	return append(list, shortening{"no added descriptions", q})
 }

@@ -31,7 +31,10 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 		}
 	}
 	if start.HasOwnFormat() { // anything fitted, and any example, would answer in another format
-		settings.Plain, settings.Blend, settings.Shots = true, false, -1
+		if settings.Blend || settings.Shots > 0 || settings.needsConfidence() {
+			return nil, fmt.Errorf("%w: the prompt has an answer format of its own, so only its text is tuned: leave out examples, blending, an error limit and a larger model", ErrSettings)
+		}
+		settings.Plain, settings.Shots = true, -1
 	}
 	settings.Reason = cmp.Or(settings.Reason, ReasonAuto)
 	settings.Target = cmp.Or(settings.Target, 1)
@@ -58,6 +61,9 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 	}
 	s.start = s.startingPrompt(start, known)
 	s.best.Prompt, s.owesConfidence = s.start, settings.needsConfidence() || hasConfidence(start)
+	if settings.Blend && s.start.Shape() != prompt.OneLabel {
+		return nil, fmt.Errorf("%w: blending helps to choose one label a row, and this task has another kind of answer: leave it out", ErrSettings)
+	}
 	if _, err := s.start.Compile(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrSettings, err)
 	}
@@ -71,7 +77,7 @@ func newSearch(t Task, model llm.Model, start prompt.Prompt, split dataset.Split
 	s.offered, s.unfit = s.sources()
 	if settings.needsConfidence() && !s.canGiveConfidence() {
 		return nil, fmt.Errorf("%w: an error limit and a larger model both need answers with a confidence. "+
-			"That takes a prompt that is not plain, and at least 10 rows and 2 of each label; or, unless the search is model-only, fields whose values all stand in the text", ErrSettings)
+			"That takes a prompt that is not plain, and at least 10 rows, with 2 of each label if the search is model-only; or, unless the search is model-only, fields whose values all stand in the text", ErrSettings)
 	}
 	return s, nil
 }
@@ -93,6 +99,10 @@ func checkSettings(s Settings) error {
 		return fmt.Errorf("%w: reasoning is %s, %s or %s, not %q", ErrSettings, ReasonAuto, ReasonAlways, ReasonNever, s.Reason)
 	case s.Blend && (s.Plain || s.Classic):
 		return fmt.Errorf("%w: blending needs a calibration, which a plain or classic prompt cannot have", ErrSettings)
+	case s.Reason == ReasonAlways && (s.Plain || s.Classic):
+		return fmt.Errorf("%w: reasoning takes a request of its own, which a plain or classic prompt cannot have", ErrSettings)
+	case s.Shots > 0 && (s.Classic || s.Reason == ReasonAlways):
+		return fmt.Errorf("%w: a number of examples is set, but a classic prompt, or one that always reasons, is given none", ErrSettings)
 	}
 	return nil
 }

@@ -21,11 +21,17 @@ func joinsEvidence(s tuner.Settings) bool { return !s.ModelOnly && !s.Plain && !
 func (s *search) chooseEmbedder(ctx context.Context) error {
 	task, named := s.Plan.Task.Task, s.EmbedModel != "" && s.EmbedModel != NoModel
 	hasLabels := task == dataset.Classification || task == dataset.Multiclass || task == dataset.Multilabel
+	ownFormat := s.Plan.Start.HasOwnFormat()
 	switch inherited := embedModelOf(s.Plan.Start); {
+	case named && ownFormat:
+		return invalidf("--embed-model is for a classifier, which cannot answer in your own format (--schema or --answer-field): leave one of them out")
 	case named && !hasLabels:
 		s.warnf("--embed-model helps to choose a label, and the task is %s, so it is not used", task)
 		s.EmbedModel = ""
-	case s.EmbedModel == NoModel || !hasLabels || !joinsEvidence(s.Plan.Settings):
+	case s.Server.EmbedServer != Endpoint{} && (!hasLabels || ownFormat):
+		s.warnf("the server for embeddings is not used: they only help to choose a label, and only if the prompt has no answer format of its own")
+		s.EmbedModel = ""
+	case s.EmbedModel == NoModel || !hasLabels || ownFormat || !joinsEvidence(s.Plan.Settings):
 		s.EmbedModel = ""
 	case named:
 		s.send(EmbedderChosen(s.EmbedModel))
@@ -75,7 +81,7 @@ func (s *search) chooseEscalation() error {
 		s.EscalateModel = ""
 	case s.EscalateModel != "" && isOwn(s.EscalateModel):
 		return invalidf("--escalate-model is %s, which is the model being tuned: name a larger one", s.EscalateModel)
-	case s.EscalateModel == "" && !settings.Plain && !settings.Classic:
+	case s.EscalateModel == "" && !s.Plan.Start.HasOwnFormat() && !settings.Plain && !settings.Classic:
 		for _, stage := range s.Plan.Start.Stages {
 			if stage.Model != "" && !isOwn(stage.Model) {
 				s.EscalateModel = stage.Model

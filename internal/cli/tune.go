@@ -140,6 +140,12 @@ func (o *tuneOptions) complete(given func(flag string) bool) error {
 		return usagef("--reason takes auto, always or never, not %q", s.Reason)
 	case s.Reason == tuner.ReasonAlways && s.Classic:
 		return usagef("--classic only rewrites the text, so it cannot add --reason always: choose one")
+	case s.Reason == tuner.ReasonAlways && s.Plain:
+		return usagef("--reason always takes two requests a row, and --plain allows only a prompt that can be pasted as one: choose one")
+	case s.Shots > 0 && s.Classic:
+		return usagef("--classic only rewrites the text, so it adds no examples: leave out --shots")
+	case s.Shots > 0 && s.Reason == tuner.ReasonAlways:
+		return usagef("with --reason always the model is shown no examples, which would teach it to skip the reasoning: leave out --shots")
 	case (o.format.schemaFile != "" || o.format.answerField != "") && (s.Blend || s.MaxError > 0 || given("shots") && s.Shots > 0):
 		return usagef("with your own answer format only the words are tuned, so --blend, --max-error and --shots have no use: leave them out")
 	case o.FromModel != "" && o.From == "":

@@ -110,17 +110,28 @@ func (t Type) Nested() bool { return t.Kind == List || t.Kind == Object || t.Kin
 // IsTextList reports whether the type is a list of texts.
 func (t Type) IsTextList() bool { return t.Kind == List && t.Item.Kind == Text }
 
-// TextKeys returns the names of the keys that hold text, of an object or of a list's objects.
-func (t Type) TextKeys() (names []string) {
+// Element returns the type of a list's items, and any other type as it is.
+func (t Type) Element() Type {
 	if t.Kind == List {
-		t = *t.Item
+		return *t.Item
 	}
-	for _, key := range t.Keys {
-		if key.Kind == Text {
-			names = append(names, key.Name)
+	return t
+}
+
+// IsFigure reports whether the type is a number or a date, which a text can spell in many ways.
+func (t Type) IsFigure() bool { return t.Kind == Number || t.isDate() }
+
+// CanStand reports whether a value of the type can be looked for in a text: it is a text, a number or a date.
+func (t Type) CanStand() bool { return t.Kind == Text || t.IsFigure() }
+
+// Key returns the type of a key of an object or of a list's objects, or the zero Type.
+func (t Type) Key(name string) Type {
+	for _, key := range t.Element().Keys {
+		if key.Name == name {
+			return key.Type
 		}
 	}
-	return names
+	return Type{}
 }
 
 // AsWritten reports whether a model is asked for the value as a string, spelled as it finds it.
