@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,8 +73,8 @@ func (c *chat) read(in *input, replies []llm.Reply) reading {
 	if slices.ContainsFunc(replies, func(r llm.Reply) bool { return r.Finish == llm.TooLong }) {
 		return reading{Answer: Answer{Problem: replytext.TooLong}}
 	}
-	if slices.ContainsFunc(replies, func(r llm.Reply) bool { return r.Finish == llm.Failed }) {
-		return reading{Answer: Answer{Problem: "the server keeps failing on this input"}}
+	if i := slices.IndexFunc(replies, func(r llm.Reply) bool { return r.Finish == llm.Failed }); i >= 0 {
+		return reading{Answer: Answer{Problem: cmp.Or(replies[i].Problem, "the server keeps failing on this input")}}
 	}
 	return c.protocol.read(in, replies)
 }

@@ -25,6 +25,9 @@ func (c *Compiled) Run(ctx context.Context, model llm.Model, values Values) (Ans
 	if answer.Warning, answer.Reason = in.warning, in.reason; err != nil {
 		return answer, err
 	}
+	if in.embedding.Problem != "" {
+		answer = Answer{Problem: in.embedding.Problem}
+	}
 	if answer.Problem != "" {
 		return answer, fmt.Errorf("%w: %s", ErrUnusable, answer.Problem)
 	}
@@ -36,7 +39,7 @@ func (c *Compiled) Run(ctx context.Context, model llm.Model, values Values) (Ans
 // execute takes an input through the stages, until every question is settled.
 func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Answer, error) {
 	opinions, err := c.consult(ctx, model, in)
-	if err != nil {
+	if err != nil || in.embedding.Problem != "" {
 		return Answer{}, err
 	}
 	var answer Answer

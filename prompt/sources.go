@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Source struct {
 	Model  string `json:"model,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Prefix string `json:"prefix,omitempty"`
+	// ServerID is set if the embedding model's server gave no digest of its weights: see [llm.Server.ID].
+	ServerID string `json:"server_id,omitempty"`
 	// Weights are in a packed form that only this module reads.
 	Weights []byte `json:"weights"`
 	// Familiar, if set, holds the rounded embeddings of some of the rows, packed likewise. A text that is far from all of them is unsure.
@@ -30,11 +33,11 @@ type Source struct {
 	LongestCut int `json:"longest_cut,omitempty"`
 }
 
-// scopePart is what a source knows of the texts that it was fitted on. It goes wherever the source goes.
+// scopePart is what a source knows of the texts and the server that it was fitted on. It goes wherever the source goes.
 var scopePart = part{
 	in: func(p Prompt) bool {
-		return slices.ContainsFunc(p.Sources, func(s Source) bool { return len(s.Familiar) > 0 || s.LongestCut > 0 }) ||
-			poolVectorsPart.in(p) && p.Retrieval.Embedding.LongestCut > 0
+		knows := func(s Source) bool { return len(s.Familiar) > 0 || s.LongestCut > 0 || s.ServerID != "" }
+		return slices.ContainsFunc(p.Sources, knows) || poolVectorsPart.in(p) && knows(*p.Retrieval.Embedding)
 	},
 	format: 3,
 	media:  everyMedium,
@@ -121,7 +124,7 @@ func (s Source) embed(ctx context.Context, model llm.Model, text string) (llm.Em
 	}
 	embedder, info, err := provider.Embedder(ctx, s.Model)
 	if err == nil {
-		err = sameWeights(s.Digest, info)
+		err = cmp.Or(sameWeights(s.Digest, info), s.sameServer(info))
 	}
 	if err != nil {
 		return llm.Embedding{}, err
@@ -131,6 +134,16 @@ func (s Source) embed(ctx context.Context, model llm.Model, text string) (llm.Em
 		return llm.Embedding{}, err
 	}
 	return embeddings[0], nil
+}
+
+// sameServer checks that an embedding model which is known only by its name is still on the same server.
+func (s Source) sameServer(now llm.Info) error {
+	if s.ServerID != "" && now.ServerID != "" && s.ServerID != now.ServerID {
+		return fmt.Errorf("%w: it was tuned with the model of that name on another server, and nothing shows that the one at %s is the same; "+
+			"use that server, or tune it again with --from, or if the same model has only moved, set PROMPTTUNE_EMBED_SERVER_ID=%s (in Go, llm.Server.ID)",
+			ErrOtherModel, now.Address, s.ServerID)
+	}
+	return nil
 }
 
 // sameWeights checks that a model is still the one that something was fitted on.

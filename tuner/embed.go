@@ -35,11 +35,16 @@ func (s *search) embedKnown(ctx context.Context) error {
 	if err := s.runner.embed(ctx, p, rows); err != nil {
 		return err
 	}
-	var lines []int
+	var lines, unusable []int
 	for _, row := range rows {
-		if s.runner.vectors[taskPrefix(s.settings.EmbedModel.Name)+textOf(p, row.Input)].Truncated {
+		if e := s.runner.vectors[taskPrefix(s.settings.EmbedModel.Name)+textOf(p, row.Input)]; e.Problem != "" {
+			unusable = append(unusable, row.Line)
+		} else if e.Truncated {
 			lines = append(lines, row.Line)
 		}
+	}
+	if len(unusable) > 0 {
+		s.note("%s gave no usable vector for %s (%s). A version that uses it has no answer for such a row.", s.settings.EmbedModel.Name, say.Count(len(unusable), "row"), lineList(unusable))
 	}
 	if len(lines) > 0 {
 		s.note("%s read only the start of %s (%s). An embedding model with a longer context may do better.", s.settings.EmbedModel.Name, say.Count(len(lines), "row"), lineList(lines))

@@ -51,9 +51,9 @@ func canPromise(confidence []float64, wrong []bool, asked float64) string {
 func rowsNeeded(confidence []float64, wrong []bool, asked float64) string {
 	least, here := stats.RowsToPromise(asked, 0), say.Number(len(confidence))
 	switch rows, ok := stats.RowsForThreshold(confidence, wrong, asked); {
-	case !ok:
+	case !ok && len(confidence) >= least:
 		return fmt.Sprintf("%s takes at least %s with no mistake. Of the %s here, even the surest are wrong too often: check their labels, or try a larger model.", percent(asked), say.Count(least, "row"), here)
-	case rows == least:
+	case rows <= least:
 		return fmt.Sprintf("%s takes at least %s with no mistake, and there are %s.", percent(asked), say.Count(least, "row"), here)
 	default:
 		return fmt.Sprintf("%s takes at least %s with no mistake, or about %s like the %s here.", percent(asked), say.Count(least, "row"), say.Count(rows, "row"), here)

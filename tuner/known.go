@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/evidence"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/internal/fit"
 )
@@ -128,12 +129,15 @@ func (k *knownRows) fit(ctx context.Context, source prompt.Source, train []int) 
 			return source, err
 		}
 	}
+	if evidence.Kinds[source.Kind].Embeds { // a row with no usable vector teaches nothing
+		train = slices.DeleteFunc(train, func(place int) bool { return k.embedding(source, place).Problem != "" })
+	}
 	if source.Weights, err = k.learners[key](ctx, train); err != nil || !evidence.Kinds[source.Kind].Embeds {
 		return source, err
 	}
 	source.LongestCut = k.longestCut(source)
 	source.Familiar, err = fit.Familiar(ctx, mapped(train, func(place int) fit.Known {
-		return fit.Known{Vector: k.row(source, place).Embedding, Classes: k.classesOf(k.rows[place]), Group: k.groups[place]}
+		return fit.Known{Vector: k.embedding(source, place).Vector, Classes: k.classesOf(k.rows[place]), Group: k.groups[place]}
 	}))
 	return source, err
 }
@@ -163,9 +167,9 @@ func (k *knownRows) classesOf(row dataset.Row) []int {
 // of their longest. It is zero unless one row in ten was cut, since the confidence has not been tried on such texts.
 func (k *knownRows) longestCut(source prompt.Source) (longest int) {
 	cut := 0
-	for _, row := range k.rows {
-		if text := textOf(k.prompt, row.Input); k.runner.vectors[source.Prefix+text].Truncated {
-			cut, longest = cut+1, max(longest, 2*utf8.RuneCountInString(text))
+	for place, row := range k.rows {
+		if k.embedding(source, place).Truncated {
+			cut, longest = cut+1, max(longest, 2*utf8.RuneCountInString(textOf(k.prompt, row.Input)))
 		}
 	}
 	if 10*cut < len(k.rows) {
@@ -176,8 +180,11 @@ func (k *knownRows) longestCut(source prompt.Source) (longest int) {
 
 // row returns what a source sees of the row at a place.
 func (k *knownRows) row(source prompt.Source, place int) evidence.Row {
-	text := textOf(k.prompt, k.rows[place].Input)
-	return evidence.Row{Text: text, Embedding: k.runner.vectors[source.Prefix+text].Vector}
+	return evidence.Row{Text: textOf(k.prompt, k.rows[place].Input), Embedding: k.embedding(source, place).Vector}
+}
+
+func (k *knownRows) embedding(source prompt.Source, place int) llm.Embedding {
+	return k.runner.vectors[source.Prefix+textOf(k.prompt, k.rows[place].Input)]
 }
 
 // consult gets the opinions of p's sources on the rows of some sayings, each from a fit that left the row's fold out.

@@ -61,7 +61,7 @@ func (s *search) sources() (sources []prompt.Source, unfit []string) {
 	case len(p.Labels) > 0:
 		sources = []prompt.Source{{Kind: evidence.Words}}
 		if info := s.settings.EmbedModel; s.settings.Embedder != nil {
-			sources = append(sources, prompt.Source{Kind: evidence.Embedding, Model: info.Name, Digest: info.Digest, Prefix: taskPrefix(info.Name)})
+			sources = append(sources, prompt.Source{Kind: evidence.Embedding, Model: info.Name, Digest: info.Digest, ServerID: info.ServerID, Prefix: taskPrefix(info.Name)})
 		}
 	}
 	var causes []string

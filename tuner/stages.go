@@ -137,13 +137,14 @@ func titleOf(sources []prompt.Source) string {
 func sourcesHeld(p prompt.Prompt) string {
 	weighed := slices.DeleteFunc(slices.Clone(p.Sources), func(s prompt.Source) bool { return !hasWeight(p, s) })
 	idle := slices.DeleteFunc(slices.Clone(p.Sources), func(s prompt.Source) bool { return s.Field != "" || hasWeight(p, s) })
-	switch {
-	case len(idle) == 0 || len(p.Stages[0].Stacks) == 0: // a candidate that was dropped early has no weights
+	if len(idle) == 0 || len(p.Stages[0].Stacks) == 0 { // a candidate that was dropped early has no weights
 		return titleOf(p.Sources)
-	case len(weighed) == 0:
-		return titleOf(idle) + " (only to spot unfamiliar texts)"
 	}
-	return titleOf(weighed) + " (and " + titleOf(idle) + ", only to spot unfamiliar texts)"
+	text := titleOf(idle) + " with no say in the label"
+	if len(weighed) > 0 {
+		text = titleOf(weighed) + ", and " + text
+	}
+	return text
 }
 
 // questionsOf returns what p has to decide: its fields, or "" for its label.

@@ -164,7 +164,8 @@ func (s *search) startingPrompt(start prompt.Prompt, rows []dataset.Row) prompt.
 
 // missingModel names an embedding model or larger model that p needs, and the settings do not give.
 func (s *search) missingModel(p prompt.Prompt) string {
-	if source, now := embeddingOf(p), s.settings.EmbedModel; source != nil && (s.settings.Embedder == nil || source.Model != now.Name || source.Digest != now.Digest) {
+	if source, now := embeddingOf(p), s.settings.EmbedModel; source != nil && (s.settings.Embedder == nil || source.Model != now.Name ||
+		source.Digest != now.Digest || source.ServerID != "" && source.ServerID != now.ServerID) {
 		return source.Model
 	}
 	for _, stage := range p.Stages {

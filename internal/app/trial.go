@@ -145,8 +145,7 @@ func metricFor(v catalog.Version, task tuner.Task, rows []dataset.Row) string {
 
 func (e *evaluator) try(ctx context.Context, name string, model Model, v catalog.Version) (t Trial, err error) {
 	t.ID = catalog.ID{Name: v.Name, Model: modelname.Canonical(name), Number: v.Number}
-	p, tuned := withInputs(v.Prompt, e.shape.Inputs), v.Score()
-	p.Options = e.server.Options(p.Options)
+	p, tuned := withInputs(PromptOf(v, e.server), e.shape.Inputs), v.Score()
 	switch fit := model.fit(v); {
 	case fit == otherModel:
 		e.warnf("%s is calibrated to %s, so on %s it runs without its calibration and may score far lower: tune --from %[1]s --model %[3]s fits a new one", t.Ref(), v.Model, t.Model)
