@@ -63,7 +63,7 @@ func newLabelReader(table *sheet.Table, answers []int, opts Options) *labelReade
 
 // tidy returns a label trimmed and in NFC.
 func tidy(label string) string {
-	return norm.NFC.String(strings.TrimFunc(label, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }))
+	return norm.NFC.String(strings.TrimFunc(label, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200b' || r == '\ufeff' }))
 }
 
 // labelKey is equal for labels that differ only in case, spacing, Unicode form, JSON's quotes or a full stop.

@@ -75,6 +75,9 @@ func TestAMessageIsReadInAnyShapeAndPlace(t *testing.T) {
 	}
 	cases["in a CSV file"] = reading{text: "input,output\n" + rowsOf(`"[{'role': 'user', 'content': '<in>'}]","{'role': 'assistant', 'content': '<out>'}"`), task: "classification", rows: threeRows}
 	cases["several inputs"] = reading{text: rowsOf(`{"inputs":{"q":"<in>","context":"so"},"outputs":{"label":"<out>"}}`), task: "classification", rows: strings.ReplaceAll(threeRows, " =>", " + so =>")}
+	cases["bare, then a message"] = reading{text: `{"input":"it broke","output":"bug"}{"input":"pay me","output":{"role":"assistant","content":"billing"}}{"input":"it died","output":"bug"}`, task: "classification", rows: threeRows}
+	cases["an empty object"] = reading{text: `{"text":"so","outputs":{}}` + rowsOf(`{"text":"<in>","outputs":{"label":"<out>"}}`), task: "classification", rows: threeRows, warning: "left out 1 row (line 1)"}
+	cases["a NUL after a label"] = reading{text: `{"text":"it broke","label":"bug\u0000"}{"text":"pay me","label":"billing"}{"text":"it died","label":"bug"}`, task: "classification", rows: threeRows}
 	cases["one tool"] = reading{text: after(`{"role":"assistant","tool_calls":[{"function":{"name":"go","arguments":"{\"to\":\"in\"}"}}]}`), task: "extraction", rows: "<in> => to=in"}
 	cases["two calls"] = reading{text: after(`{"role":"assistant","tool_calls":[{"function":{"name":"a"}},{"function":{"name":"b"}}]}`) + after(`{"role":"assistant","tool_calls":[{"function":{"name":"a"}}]}`), task: "multilabel", rows: `<in> => ["a","b"] | <in> => ["a"]`}
 	cases["one field"] = reading{text: `{"text":"to Oslo","expected":{"city":"Oslo"}}`, task: "extraction", rows: "to Oslo => city=Oslo"}
@@ -115,6 +118,7 @@ func TestUnknownJSONIsNotGuessedAndPathsReachIt(t *testing.T) {
 		"the last turn": {text: chat, opts: dataset.Options{LabelColumn: "messages[-1].content"}, task: "classification", rows: threeRows},
 		"all turns":     {text: chat, opts: dataset.Options{ContentColumns: []string{"messages"}, LabelColumn: "assistant"}, task: "classification", rows: threeRows},
 		"an input's":    {text: rowsOf(`{"input":{"q":"<in>","team":"<out>"},"output":"x"}`), opts: dataset.Options{LabelColumn: "input.team"}, task: "classification", rows: threeRows},
+		"a content's":   {text: rowsOf(`{"content":{"q":"<in>","team":"<out>"}}`), opts: dataset.Options{LabelColumn: "content.team"}, task: "classification", rows: threeRows},
 		"an export's":   {text: rowsOf(`{"data":{"text":"<in>"},"annotations":[],"meta":{"old":"<out>"}}`), opts: dataset.Options{LabelColumn: "meta.old"}, task: "classification", rows: threeRows},
 		"fields":        {text: `{"text":"to Oslo","output":{"a":{"city":"Oslo"},"n":2}}`, opts: dataset.Options{Fields: []string{"output.a.city", "output.n"}}, task: "extraction", rows: "to Oslo => output.a.city=Oslo output.n=2"},
 	})

@@ -29,9 +29,10 @@ var offsetUnits = []offsetUnit{{"characters", func(rune) int { return 1 }}, {"UT
 func (u offsetUnit) cut(text string, start, end int) (piece string, cutsWord bool) {
 	from, to, offset, before := -1, -1, 0, ' '
 	for i, r := range text + " " {
-		if offset == start {
+		switch offset {
+		case start:
 			from = i
-		} else if offset == end {
+		case end:
 			to = i
 		}
 		cutsWord = cutsWord || (offset == start || offset == end) && words.Joined(before, r)

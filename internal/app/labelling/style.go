@@ -59,7 +59,7 @@ func (f *File) styled(labels []string, old string) any {
 		return strings.Join(labels, s.joiner)
 	case len(labels) == 1 && columns.Unquoted(old) != old:
 		return value.JSON(labels[0])
-	case len(labels) == 1 && (s.sample == "" && !(f.Several && old == "") || old != "" && strings.IndexAny(old, "[{") != 0):
+	case len(labels) == 1 && (s.sample == "" && (!f.Several || old != "") || old != "" && strings.IndexAny(old, "[{") != 0):
 		return labels[0]
 	case s.sample == "":
 		return json.RawMessage(value.JSON(labels))

@@ -107,7 +107,7 @@ func (c *chat) holds(column cell) bool {
 func (c *chat) survey(head []row, all func(func(row) bool), req columns.Request) (warning string) {
 	counts, most := map[string]int{}, 0
 	for _, r := range head {
-		system := c.systemOf(r).text
+		system := c.systemOf(r, c.conversationsOf(r)).text
 		counts[system]++
 		most = max(most, counts[system])
 	}
@@ -149,15 +149,22 @@ func (c *chat) turnsAt(r row, path string) []turn {
 	return []turn{{bare, in}}
 }
 
-func (c *chat) systemOf(r row) cell {
+func (c *chat) conversationsOf(r row) (all [][]turn) {
+	for _, path := range c.conversations {
+		all = append(all, c.turnsAt(r, path))
+	}
+	return all
+}
+
+func (c *chat) systemOf(r row, conversations [][]turn) cell {
 	var texts []string
 	if own, _ := r.at(c.system); own.turns() != nil {
 		texts = append(texts, transcript(own.turns()).text)
 	} else if own.text != "" {
 		texts = append(texts, cmp.Or(chatmessage.Content(own.asJSON()).Text, own.text))
 	}
-	for _, path := range c.conversations {
-		for _, t := range c.turnsAt(r, path) {
+	for _, turns := range conversations {
+		for _, t := range turns {
 			if t.Role == chatmessage.System && !slices.Contains(texts, t.Text) {
 				texts = append(texts, t.Text)
 			}
@@ -175,7 +182,8 @@ func (c *chat) convert(r row) (it item) {
 			it.cells = append(it.cells, c.besideMessages(column)...)
 		}
 	}
-	if system := c.systemOf(r); system.text != "" {
+	conversations := c.conversationsOf(r)
+	if system := c.systemOf(r, conversations); system.text != "" {
 		it.cells = append(it.cells, system)
 	}
 	var answers row
@@ -192,8 +200,8 @@ func (c *chat) convert(r row) (it item) {
 		}
 	}
 	replies := c.replies
-	for _, path := range c.conversations {
-		turns, name := withoutSystem(c.turnsAt(r, path)), "user"
+	for i, path := range c.conversations {
+		turns, name := withoutSystem(conversations[i]), "user"
 		switch before, last := splitAnswer(turns); {
 		case len(c.conversations) > 1 || c.hasInput:
 			name = path

@@ -23,14 +23,11 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 		wrappers, sample = append(wrappers, name), unwrapped(sample, name)
 	}
 	rows := func(rec sheet.Record) row { return unwrapped(rowOf(t, rec), wrappers...) }
-	if !slices.ContainsFunc(sample, func(c cell) bool { return c.asJSON() != nil }) && len(wrappers) == 0 {
-		return nil
-	}
 	var head []row
 	for _, rec := range t.Head {
 		head = append(head, rows(rec))
 	}
-	talk := findChat(sample, req)
+	talk := findChat(withMessages(sample, head), req)
 	if talk != nil {
 		f.name, f.warning = "chat", talk.survey(head, func(yield func(row) bool) {
 			for rec, err := range t.Records() {
@@ -68,6 +65,23 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 		return it
 	}
 	return f
+}
+
+// withMessages returns the sample with a message in place of a bare text, in each column where many rows have one.
+func withMessages(sample row, head []row) row {
+	sample, head = slices.Clone(sample), head[:min(len(head), 50)]
+	for i, column := range sample {
+		var found row
+		for _, r := range head {
+			if c, _ := r.find(column.name); column.asJSON() == nil && c.turns() != nil {
+				found = append(found, c)
+			}
+		}
+		if 5*len(found) > len(head) {
+			sample[i] = found[0]
+		}
+	}
+	return sample
 }
 
 // wrapperOf returns the name of the object that holds all of a row but its id and the like, or "".
@@ -123,14 +137,17 @@ func (n nestedColumn) opener(use Use) func(cell) row {
 	}
 	var cells row
 	var rests []row
+	sparse := false // an empty object says that a field is absent
 	for _, r := range n.head {
-		if c, _ := r.find(n.name); c.text != "" {
+		if c, _ := r.find(n.name); c.text == "{}" {
+			sparse = true
+		} else if c.text != "" {
 			cells, rests = append(cells, c), append(rests, r.without(n.name))
 		}
 	}
-	if slices.ContainsFunc(cells, func(c cell) bool { return !c.isObject() && strings.TrimSpace(c.text) != "{}" }) {
+	if len(cells) == 0 || slices.ContainsFunc(cells, func(c cell) bool { return !c.isObject() }) {
 		return nil
-	} else if n.named("input", "inputs") && n.opensAsInputs() {
+	} else if n.named("input", "inputs") && n.opensAsInputs() || n.named("text", "content") && strings.HasPrefix(n.req.Label+n.req.Reference, n.name+".") {
 		return n.inputs
 	} else if isInput && n.typed && !n.json { // a text that happens to be JSON
 		return nil
@@ -149,7 +166,7 @@ func (n nestedColumn) opener(use Use) func(cell) row {
 				member = ""
 			}
 		}
-		if _, isMarks := columns.OneHot(cells[0].text); member == "" || isMarks && !columns.NamesAnswer(member) || !isInput && n.isField(member, inner, rests) {
+		if _, isMarks := columns.OneHot(cells[0].text); member == "" || (isMarks || sparse && !isInput) && !columns.NamesAnswer(member) || !isInput && n.isField(member, inner, rests) {
 			break
 		}
 		path, cells = append(path, member), inner
@@ -159,6 +176,9 @@ func (n nestedColumn) opener(use Use) func(cell) row {
 	}
 	isLabel := columns.NamesAnswer(n.name) && columns.NamesLabel(path[len(path)-1]) && !n.answeredElsewhere()
 	return func(c cell) row {
+		if c.text == "{}" {
+			c.text, c.place = "", nil
+		}
 		if isLabel {
 			c.role = columns.Label
 		}

@@ -26,7 +26,11 @@ func (c cell) asJSON() []byte {
 
 // turns returns the messages in a cell that say something, and nil if it is not a message or a list of them.
 func (c cell) turns() []turn {
-	messages := chatmessage.Read(c.asJSON())
+	raw := []byte(c.text)
+	if !c.json {
+		raw = c.asJSON()
+	}
+	messages := chatmessage.Read(raw)
 	if messages == nil {
 		return nil
 	}

@@ -40,13 +40,13 @@ func (t *Table) openParquet(src *io.SectionReader) error {
 		t.Header = append(t.Header, field.Name())
 	}
 	t.raw = func(yield func(Record, error) bool) {
-		var reader *parquet.Reader
+		var reader *parquet.GenericReader[any]
 		rows := make([]parquet.Row, 1)
 		for line := 1; line <= t.Lines; line++ {
 			rec := Record{Line: line, Cells: make([]string, len(t.Header)), JSON: make([]bool, len(t.Header))}
 			err := t.guardParquet(func() error {
 				if reader == nil {
-					reader = parquet.NewReader(file)
+					reader = parquet.NewGenericReader[any](file)
 				}
 				if n, err := reader.ReadRows(rows); n == 0 {
 					return cmp.Or(err, io.ErrUnexpectedEOF)

@@ -118,7 +118,7 @@ func (m *Message) read(n node, inList bool) (hasContent, ok bool) {
 		m.addCall(call)
 	}
 	for _, name := range []string{"images", "image", "audio", "attachments"} {
-		if value.FromJSON(o.get(name).raw) != "" {
+		if o.get(name).text() != "" {
 			m.NotText = name
 		}
 	}
@@ -128,7 +128,7 @@ func (m *Message) read(n node, inList bool) (hasContent, ok bool) {
 			return ""
 		})
 	}
-	weight := value.FromJSON(o.get("weight", "train", "training").raw)
+	weight := o.get("weight", "train", "training").text()
 	m.Unweighted = weight == "0" || weight == "false"
 	hasContent = content.raw != nil || len(m.Calls) > 0
 	return hasContent, hasContent || inList && (len(o.members) == 1 || m.HasUsualRole())
@@ -156,6 +156,8 @@ func (m *Message) addContent(n node) {
 // partKinds are the types of parts, and in APIs whose parts have no type, the names of their members.
 var partKinds = regexp.MustCompile(`(?i)^((input_|output_)?(text|image|audio|video|file|document)(_url)?|(inline|file)_?data|refusal|(redacted_)?thinking|reasoning(_?content)?|tool[_-]?(use|call|result)|function_?(call|response))$`)
 
+var unpunctuated = strings.NewReplacer("_", "", "-", "")
+
 func isPart(n node) bool { return partKinds.MatchString(kindOf(n.object())) }
 
 func kindOf(part object) string {
@@ -177,7 +179,7 @@ func kindOf(part object) string {
 
 func (m *Message) addPart(n node) {
 	part := n.object()
-	switch kind := kindOf(part); strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(kind)) {
+	switch kind := kindOf(part); unpunctuated.Replace(strings.ToLower(kind)) {
 	case "thinking", "redactedthinking", "reasoning", "reasoningcontent", "cachepoint":
 	case "tooluse", "toolcall", "functioncall":
 		m.addCall(n)
@@ -232,7 +234,7 @@ type object struct {
 
 // text returns a string's own text, nothing for null, and else the JSON.
 func (n node) text() (text string) {
-	if json.Unmarshal(n.raw, &text) != nil {
+	if len(n.raw) > 0 && json.Unmarshal(n.raw, &text) != nil {
 		return value.FromJSON(n.raw)
 	}
 	return text
