@@ -6,6 +6,10 @@ linters:
     - errorlint
     - misspell
     - unconvert
+  settings:
+    misspell:
+      ignore-rules:
+        - prompty # a format of prompt files
   exclusions:
     presets:
       - std-error-handling
