@@ -71,6 +71,16 @@ func (v Version) Score() *Score {
 	return quoted
 }
 
+// Columns returns the names of the columns that held the inputs when the version was tuned, if they are known.
+func (v Version) Columns() []string {
+	for _, s := range v.Scores {
+		if len(s.Columns) > 0 {
+			return s.Columns
+		}
+	}
+	return nil
+}
+
 // Examples returns how many examples the version holds, those for retrieval
 // included. Examples are rows of the data that it was tuned on: whoever gets
 // the version gets them.
@@ -124,6 +134,9 @@ type Score struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Answers is set for test rows that were given labels, to hold new rows against.
 	Answers *Answers `json:"answers,omitempty"`
+
+	// Columns names the columns that held the inputs, in the file that the version was tuned on.
+	Columns []string `json:"columns,omitempty"`
 
 	// DataHash identifies the data, Scorer what rated free text, and Digest the model's weights.
 	DataHash  string    `json:"data_hash,omitempty"`

@@ -58,6 +58,8 @@ type Options struct {
 	// They take its task, its inputs, its fields and its spelling of labels.
 	// With no task, its labels only help to find the column that holds them.
 	Like Shape `json:"-"`
+	// UsualColumns held the inputs of Like before. They are taken if the file has them all, and ContentColumns is empty.
+	UsualColumns []string `json:"-"`
 	// ContextSize is the number of tokens beyond which a row earns a warning. The default is 4096.
 	ContextSize int `json:"-"`
 
@@ -107,6 +109,6 @@ func (o Options) resolve() (Options, columns.Request, error) {
 	}
 	return o, columns.Request{
 		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
-		Inputs: o.Like.Inputs, Labels: labels, Template: o.Template, Kind: kind, Several: o.Task == Multilabel,
+		Inputs: o.Like.Inputs, Usual: o.UsualColumns, Labels: labels, Template: o.Template, Kind: kind, Several: o.Task == Multilabel,
 	}, nil
 }

@@ -54,6 +54,8 @@ type (
 	Note string
 	// A Warning names something that may make a result wrong.
 	Warning string
+	// Retrying names a passing fault of a server, after which the request is sent again.
+	Retrying string
 	// ScorerChosen describes the scorer of free text.
 	ScorerChosen string
 	// EmbedderChosen says which embedding model a new run uses, or that it found none.

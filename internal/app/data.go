@@ -108,7 +108,7 @@ func (a App) Check(ctx context.Context, req CheckRequest) (Data, error) {
 // splitData reads the test file, if one is named, and splits the rows. The split is set even if the files overlap.
 func splitData(ctx context.Context, set *dataset.Set, test Source, read dataset.Options, opts dataset.SplitOptions) (d Data, err error) {
 	d = Data{Set: set, Warnings: append([]string{}, set.Warnings...)}
-	if read.Like = set.Shape; test.Name != "" {
+	if read.Like, read.UsualColumns = set.Shape, set.InputColumns; test.Name != "" {
 		if d.Test, err = test.read(ctx, read); err != nil {
 			return d, err
 		}

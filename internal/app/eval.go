@@ -80,6 +80,7 @@ func (a App) Eval(ctx context.Context, req EvalRequest) (*EvalResult, error) {
 	}
 	defer src.Close()
 	v := versions[0]
+	req.Options.UsualColumns = v.Columns()
 	v.Prompt.Options = req.Server.Options(v.Prompt.Options)
 	set, err := dataset.Read(src.SectionReader, req.Data.Name, readFor(req.Options, v.Prompt, shapeOf(v), req.Scoring))
 	if err != nil {

@@ -76,6 +76,7 @@ func (g Gates) checkMetrics(task tuner.Task, rows []dataset.Row) error {
 		unanswered[i].Row = row
 	}
 	known := task.Evaluate(unanswered)
+	known["coverage"], known["covered_error"], known["calibration_error"] = 0, 0, 0 // of any version that gives a confidence
 	for _, gate := range g.Metrics {
 		if _, ok := known[gate.Metric]; !ok {
 			return invalidf("--gate %s: this task has no metric %q, only %.400s", gate, gate.Metric, strings.Join(slices.Sorted(maps.Keys(known)), ", "))

@@ -50,9 +50,10 @@ type Plan struct {
 	// Contends marks one of several models' runs. It does not move the tag itself, since another may be chosen.
 	Contends    bool `json:"contends,omitempty"`
 	Interactive bool `json:"interactive,omitempty"`
-	// DataHash and Scorer are stored with each score.
-	DataHash string `json:"data_hash"`
-	Scorer   string `json:"scorer,omitempty"`
+	// Columns, DataHash and Scorer are stored with each score.
+	Columns  []string `json:"columns,omitempty"`
+	DataHash string   `json:"data_hash"`
+	Scorer   string   `json:"scorer,omitempty"`
 	// TestedBefore marks a run that was extended after it had its verdict.
 	TestedBefore bool `json:"tested_before,omitempty"`
 }

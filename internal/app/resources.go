@@ -52,7 +52,7 @@ func (r *resources) clientSettings(s Server, name string) (server llm.Server, de
 	retries := rate.Sometimes{Interval: 3 * time.Second} // all workers meet a fault at once
 	return llm.Server{
 		Host: host, Key: defaults.Key, ID: defaults.ID, Timeout: s.Timeout, RetryTime: cmp.Or(s.RetryTime, -1),
-		OnRetry: func(fault error, _ time.Duration) { retries.Do(func() { r.warnf("%v; trying again", fault) }) },
+		OnRetry: func(fault error, _ time.Duration) { retries.Do(func() { r.send(Retrying(fault.Error())) }) },
 		OnNote:  func(note string) { r.addNote(name, note) },
 	}, defaults, nil
 }

@@ -110,6 +110,7 @@ func (a App) Label(ctx context.Context, req LabelRequest) (result LabelResult, e
 	r := &resources{App: a, opened: []io.Closer{src}}
 	defer r.close()
 	req.Version.Prompt = PromptOf(req.Version, req.Server)
+	req.Options.UsualColumns = req.Version.Columns()
 	file, err := bulk.Open(src.SectionReader, req.Data.Name, req.Options, req.Version.Prompt)
 	if err != nil {
 		return result, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
@@ -70,7 +71,7 @@ func (s *search) standing(ctx context.Context, result *tuner.Result) (standing r
 		switch {
 		case rival.Tag == "":
 		case rival.Problem != "":
-			standing.TagStays = fmt.Sprintf("it is on %s, and the new version could not be compared with that one", rival.Ref())
+			standing.TagStays = fmt.Sprintf("it is on %s, and the new version could not be compared with that one, since %s", rival.Ref(), rival.Problem)
 		case rival.Ahead():
 			standing.TagStays = fmt.Sprintf("it is on %s, which scores %s where the new version scores %s", rival.Ref(), say.Score(rival.Score), say.Score(rival.NewScore))
 		}
@@ -94,13 +95,14 @@ func (p Plan) whyTagStays(result tuner.Result) string {
 // scoreRival fills in a rival's figures. An error for which [IsBadInput] holds says why the two cannot be compared.
 func (s *search) scoreRival(ctx context.Context, rival *runlog.Rival, result *tuner.Result) error {
 	v, err := s.catalog.Get(ctx, rival.Ref(), rival.Model)
-	switch shape := v.Prompt.Shape(); {
+	switch {
 	case err != nil:
 		return err
 	case result.ScoredOn != catalog.OnTest:
 		return invalidf("this run held out no test rows")
-	case shape != prompt.FreeText && shape != result.Prompt.Shape():
-		return invalidf("it gives another kind of answer")
+	}
+	if err := checkStandsIn(result.Prompt, v.Prompt, rival.Tag != ""); err != nil {
+		return err
 	}
 	rows, own, err := s.unusedBy(ctx, v, result.Best.Outcomes)
 	if err != nil {
@@ -128,10 +130,31 @@ func (s *search) scoreRival(ctx context.Context, rival *runlog.Rival, result *tu
 		return nil
 	}
 	score := s.score(theirs, catalog.OnTest) // with it, a listing sets the two side by side on the same rows
-	if rival.Model != s.parent.Model {
+	if score.Columns = nil; rival.Model != s.parent.Model {
 		score.Digest = ""
 	}
 	return s.catalog.AddScore(ctx, rival.ID, score)
+}
+
+// checkStandsIn reports what an earlier prompt does that a later one does not, and that the later one's test rows
+// therefore cannot show. For callers of a tag, that includes its error limit.
+func checkStandsIn(later, earlier prompt.Prompt, forCallers bool) error {
+	lacking := func(wanted, held []string) string {
+		return strings.Join(slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return slices.Contains(held, name) }), ", ")
+	}
+	if shape := earlier.Shape(); shape != prompt.FreeText && shape != later.Shape() {
+		return invalidf("it gives another kind of answer")
+	} else if labels := lacking(earlier.LabelNames(), later.LabelNames()); labels != "" {
+		return invalidf("it has labels that the new version lacks (%.200s)", labels)
+	} else if fields := lacking(earlier.FieldNames(), later.FieldNames()); fields != "" {
+		return invalidf("it has fields that the new version lacks (%.200s)", fields)
+	} else if inputs := lacking(later.InputNames(), earlier.InputNames()); inputs != "" && (forCallers || len(earlier.Inputs) > 0) {
+		return invalidf("the new version needs inputs that it does not (%.200s)", inputs)
+	}
+	if limit := earlier.ErrorLimit; forCallers && limit != nil && !earlier.NeverSure() && (later.ErrorLimit == nil || later.ErrorLimit.Rate > limit.Rate) {
+		return invalidf("it keeps to an error limit of %v, and the new version does not", limit.Rate)
+	}
+	return nil
 }
 
 // unusedBy returns the outcomes whose rows no version of v's name, and no ancestor of one, has been tuned on.

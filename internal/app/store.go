@@ -61,7 +61,7 @@ func (s *search) addVersion(ctx context.Context, step tuner.Step) error {
 func (s *search) score(m tuner.Measure, scoredOn string) catalog.Score {
 	score := catalog.Score{
 		Metric: s.run.Metric, Value: m.Score, Interval: m.Interval, Rows: m.Rows, ScoredOn: scoredOn, Metrics: m.Metrics,
-		DataHash: s.Plan.DataHash, Scorer: s.Plan.Scorer, Digest: s.run.Digest,
+		Columns: s.Plan.Columns, DataHash: s.Plan.DataHash, Scorer: s.Plan.Scorer, Digest: s.run.Digest,
 	}
 	if scoredOn == catalog.OnTest {
 		score.Answers = answersOf(m.Outcomes)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -97,7 +98,8 @@ func (e *evaluator) evaluation(trials []Trial) Evaluation {
 func (e *evaluator) without(trials []Trial, rows []dataset.Row) (rest []Trial) {
 	for _, t := range trials {
 		outcomes := withoutRows(t.Outcomes, rows)
-		metrics := e.task.Evaluate(outcomes)
+		metrics := maps.Clone(t.Metrics) // those of confidence are not the task's, and stay as they are on all rows
+		maps.Copy(metrics, e.task.Evaluate(outcomes))
 		rest = append(rest, Trial{ID: t.ID, Measure: tuner.Measure{Score: metrics[e.metric], Rows: len(outcomes), Metrics: metrics, Outcomes: outcomes}})
 	}
 	return rest
@@ -152,7 +154,7 @@ func (e *evaluator) try(ctx context.Context, name string, model Model, v catalog
 		p, t.CalibrationDropped = p.Uncalibrated(), true
 	case fit == modelChanged:
 		e.send(Warning(model.StaleWarning(v)))
-	case tuned != nil && tuned.Digest != "" && tuned.Digest != model.Info.Digest && modelname.Key(name) == modelname.Key(v.Model):
+	case tuned != nil && tuned.Digest != "" && model.Chat != nil && tuned.Digest != model.Info.Digest && modelname.Key(name) == modelname.Key(v.Model):
 		e.warnf("%s has changed since %s was tuned on it (its digest differs)", t.Model, t.Ref())
 	}
 	settings := tuner.Settings{Metric: e.metric, Concurrency: e.server.Concurrency, Model: model.Info, OnProgress: func(progress tuner.Progress) {

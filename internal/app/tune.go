@@ -61,7 +61,7 @@ func (a App) tuneOn(ctx context.Context, req TuneRequest, from catalog.Version, 
 	defer s.close()
 	set, plan := d.Set, &s.Plan
 	plan.Task, plan.DataHash = Task{set.Shape, s.Scoring.PassThreshold}, set.Hash()
-	plan.Start = withInputs(plan.Start, set.Inputs)
+	plan.Start, plan.Columns = withInputs(plan.Start, set.Inputs), set.InputColumns
 	s.Format = tuneFormat
 	if s.Models, err = s.connectAll(ctx, len(set.AnswerColumns) > 0); err != nil {
 		return nil, err
@@ -101,6 +101,7 @@ func (a App) findStart(ctx context.Context, req *TuneRequest) (from catalog.Vers
 			err = invalidf("%s is stored for several models: choose one with --from-model", req.From)
 		}
 		req.Plan.Start, req.Plan.From, req.Model = from.Prompt, from.ID(), cmp.Or(req.Model, from.Model)
+		req.Options.UsualColumns = from.Columns()
 		if like = shapeOf(from); from.Prompt.Shape() == prompt.OneLabel { // labels may have been added or dropped since
 			like.Task = ""
 		}

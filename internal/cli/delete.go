@@ -104,8 +104,8 @@ func newRunsDeleteCmd(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete RUN",
 		Short: "Delete a run, with the rows that it holds",
-		Long: `Delete a run from the run log, with its rows, answers and feedback. The versions that it
-stored stay in the catalog. Replies stay in the cache until "prompttune cache clear".`,
+		Long: `Delete a run from the run log, with its rows, feedback and cached replies.
+The versions that it stored stay in the catalog.`,
 		Example:           "  prompttune runs delete k3x9dfb",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: c.completeRun,

@@ -22,9 +22,10 @@ func tuneEach(ctx context.Context, c *console, o tuneOptions) error {
 	}
 	return c.report(choice, func(p *report.Printer) {
 		p.ModelChoice(choice)
-		p.Hints([]report.Hint{
-			{Purpose: "see a run", Command: c.commandLine("runs", "RUN")},
-			{Purpose: "release it", Command: c.commandLine("tag", choice.Chosen.Ref(), "production", "--model", choice.Chosen.Model)},
-		})
+		hints := []report.Hint{{Purpose: "see a run", Command: c.commandLine("runs", "RUN")}}
+		if o.Plan.Tag == "" {
+			hints = append(hints, report.Hint{Purpose: "release it", Command: c.commandLine("tag", choice.Chosen.Ref(), "production", "--model", choice.Chosen.Model)})
+		}
+		p.Hints(hints)
 	})
 }

@@ -38,7 +38,7 @@ type File struct {
 
 // Open reads through a file once, so that a fault in it shows before any row is paid for.
 func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Prompt) (*File, error) {
-	req := columns.Request{Content: opts.ContentColumns, Inputs: p.InputNames(), Labels: p.LabelNames(), Fields: p.FieldNames(), Template: ownprompt.Template(p)}
+	req := columns.Request{Content: opts.ContentColumns, Inputs: p.InputNames(), Usual: opts.UsualColumns, Labels: p.LabelNames(), Fields: p.FieldNames(), Template: ownprompt.Template(p)}
 	table, roles, err := adapter.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: p.LabelNames(),

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
@@ -36,7 +37,7 @@ func ModelAdds(r tuner.Result) (text string, badNews bool) {
 		return fmt.Sprintf("%s On these rows, %q scores %s more.", noChat, method, say.Score(-gain)), false
 	case NeedsNoChat(r.Prompt):
 		return noChat, false
-	case method == "":
+	case method == "" || r.ScoredOn != catalog.OnTest: // the classifiers alone are scored only on test rows
 		return "", false
 	case gain > 0:
 		return fmt.Sprintf("On these rows the model adds %s to the best method without it, %q.", say.Score(gain), method), false

@@ -7,7 +7,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/filelock"
 )
 
-// Delete removes runs with all their rows, steps and feedback, and the rows that [Log.Seen]
+// Delete removes runs with all their rows, steps, feedback and cached replies, and the rows that [Log.Seen]
 // gives. Nothing of them stays in the file. If one of the runs is going, it fails with [ErrBusy] and removes none.
 func (l *Log) Delete(ctx context.Context, ids ...string) error {
 	statements := []statement{stmt(`DELETE FROM seen`)}
@@ -17,7 +17,7 @@ func (l *Log) Delete(ctx context.Context, ids ...string) error {
 			return fmt.Errorf("run %s: %w", id, err)
 		}
 		defer unlock() //nolint:errcheck // a lock file that stays behind holds no lock
-		statements = append(statements, deleteRun(id)...)
+		statements = append(append(statements, stmt(`DELETE FROM cache WHERE key IN (SELECT key FROM journal WHERE run = ?)`, id)), deleteRun(id)...)
 	}
 	if err := l.write(ctx, statements...); err != nil {
 		return err

@@ -64,7 +64,7 @@ func (l *Log) readJournal(ctx context.Context, id string) (map[key]string, error
 		err := rows.Scan(&k, &e.value)
 		copy(e.key[:], k)
 		return err
-	}, `SELECT key, value FROM journal WHERE run = ?`, id)
+	}, `SELECT key, value FROM journal WHERE run = ? AND value != ''`, id)
 	journal := make(map[key]string, len(entries))
 	for _, e := range entries {
 		journal[e.key] = e.value

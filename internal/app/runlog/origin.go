@@ -33,7 +33,7 @@ func (t Tuning) Tested() bool { return t.Result != nil && t.Result.ScoredOn == c
 // SearchOrigin is that of [Tuning.Search].
 func (t Tuning) SearchOrigin() Origin {
 	if t.Result != nil && !t.Tested() {
-		return cmp.Or(t.Origins.Search, Origin{t.Result.ScoredOn, t.Source})
+		return Origin{t.Result.ScoredOn, t.Source}
 	}
 	return cmp.Or(t.Origins.Search, Origin{catalog.OnValidation, t.Source})
 }

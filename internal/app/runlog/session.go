@@ -123,11 +123,11 @@ func (s *Session) AddFeedback(ctx context.Context, afterStep int, text string) e
 }
 
 // End records the state in which the session leaves the run, and the cause if
-// it failed. A run that is [Done] has no more use for its journal, and drops it.
+// it failed. A run that is [Done] has no more use for its journal, and keeps only the keys, by which [Log.Delete] finds its cached replies.
 func (s *Session) End(ctx context.Context, state State, cause error) error {
 	statements := []statement{setState(s.Run.ID, state, cause)}
 	if state == Done {
-		statements = append(statements, stmt(`DELETE FROM journal WHERE run = ?`, s.Run.ID))
+		statements = append(statements, stmt(`UPDATE journal SET value = '' WHERE run = ?`, s.Run.ID))
 	}
 	return s.log.write(ctx, statements...)
 }

@@ -53,7 +53,9 @@ func (w *Workbench) PreviewBulk(ctx context.Context, u Upload, b Bulk) (p BulkPr
 	})
 	if err == nil {
 		err = w.withOriginal(u, func(file *os.File) (err error) {
-			p.File, err = bulk.Open(io.NewSectionReader(file, 0, u.Size), u.Name, b.options(u), v.Prompt)
+			opts := b.options(u)
+			opts.UsualColumns = v.Columns()
+			p.File, err = bulk.Open(io.NewSectionReader(file, 0, u.Size), u.Name, opts, v.Prompt)
 			return err
 		})
 	}

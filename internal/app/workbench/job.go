@@ -49,6 +49,8 @@ type Job struct {
 	// Ahead counts the jobs before a queued one.
 	Ahead    int            `json:"-"`
 	Progress tuner.Progress `json:"-"`
+	// Retrying is the fault of the model server that a running job is waiting out.
+	Retrying string `json:"-"`
 }
 
 // Active reports whether the job is queued or running.
@@ -78,7 +80,9 @@ func (w *Workbench) work(ctx context.Context, e *slot) {
 	a.OnEvent = func(event app.Event) {
 		switch event := event.(type) {
 		case tuner.Progress:
-			w.queue.change(e, func(j *Job) { j.Progress = event })
+			w.queue.change(e, func(j *Job) { j.Progress, j.Retrying = event, "" })
+		case app.Retrying:
+			w.queue.change(e, func(j *Job) { j.Retrying = string(event) })
 		case app.RunBegan:
 			update(func(j *Job) { j.Run = event.ID })
 		case app.SearchBegan:
@@ -104,7 +108,7 @@ func (w *Workbench) work(ctx context.Context, e *slot) {
 		return err
 	})
 	update(func(j *Job) {
-		j.Began, j.Answered = tuned != nil, answered
+		j.Began, j.Answered, j.Retrying = tuned != nil, answered, ""
 		if j.Tune != nil && tuned == nil { // the run was refused, and is gone
 			j.Run = ""
 		}
@@ -142,10 +146,6 @@ func (j *Job) note(event app.Event) {
 		notes = event.Warnings
 	case app.Diverged:
 		notes = []string{fmt.Sprintf("The replay differs from the stored run at step %d, so the run goes on anew from there.", event.Step)}
-	case app.JudgeTest:
-		if !event.Passed {
-			notes = []string{"The judge failed its test on rows with a reference, so a higher score may not mean better answers."}
-		}
 	}
 	for _, note := range notes {
 		if len(j.Notes) < most && !slices.Contains(j.Notes, note) {

@@ -38,6 +38,8 @@ func (w *Watcher) Show(event app.Event) {
 		w.p.Line("%s", e)
 	case app.Warning:
 		w.p.Line("warning: %s", e)
+	case app.Retrying:
+		w.p.Line("warning: %s; trying again", e)
 	case app.Data:
 		w.p.Data(e)
 		w.p.Warnings(e.Warnings)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/labelling"
+	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 )
 
 // The eleventh row of ticketFile is labelled billing, and is about a password.
@@ -133,5 +134,24 @@ func TestARunThatWaitsItsTurnIsOnlyQueued(t *testing.T) {
 		if wantText(t, page, "queued"); strings.Contains(page, "interrupted") {
 			t.Error("the run also shows as interrupted")
 		}
+	}
+}
+
+func TestAFaultThatPassedIsNotShownAfterwards(t *testing.T) {
+	s, models := newWorkshop(t)
+	models.Fail(llmtest.Status(503, "loading"))
+	if page := s.get(s.await(s.post(s.upload("tickets.csv", ticketFile(60))+"/tune", tuneForm), hasVerdict)); strings.Contains(page, "trying again") {
+		t.Error("a finished run is still said to be trying again")
+	}
+}
+
+func TestUseItTakesTheColumnThatWasTunedOn(t *testing.T) {
+	s, _ := newWorkshop(t)
+	file := s.upload("tickets.csv", strings.Replace(ticketFile(60), "id,text,team", "id,gist,team", 1))
+	s.await(s.post(file+"/tune", tuneForm), hasVerdict)
+	other := s.upload("new.csv", "text,gist\nwe have had a long look at it and sent a new password,my invoice\n")
+	job := s.await(s.post(other+"/answer", "ref=tickets"), "<h2>1 row answered")
+	if got := s.get(job + "/file"); !strings.Contains(got, "my invoice,billing") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -45,6 +45,8 @@ type Request struct {
 	Fields           []string
 	// Inputs are the names that the inputs must have, if a prompt exists already.
 	Inputs []string
+	// Usual names the columns that held those inputs before. They are taken if the file has them all.
+	Usual []string
 	// Labels are those that the answers are expected to be, mostly.
 	Labels []string
 	// Template is a prompt's text, whose placeholders may name columns.

@@ -15,6 +15,7 @@ func (c *chooser) chooseInputs() (err error) {
 	switch c.Names = c.req.Inputs; {
 	case len(c.req.Content) > 0:
 		err = c.askedInputs()
+	case c.usualInputs():
 	case len(c.Names) > 1:
 		err = c.storedInputs()
 	case len(c.Names) == 1 && c.Names[0] != "content" && slices.ContainsFunc(c.all, func(col column) bool { return Fold(Title(c.table, col.index)) == Fold(c.Names[0]) }):
@@ -32,6 +33,19 @@ func (c *chooser) chooseInputs() (err error) {
 		c.nameInputs()
 	}
 	return nil
+}
+
+// usualInputs takes the request's usual columns, and reports whether the file has them.
+func (c *chooser) usualInputs() bool {
+	var found []int
+	for _, name := range c.req.Usual {
+		found = append(found, indexes(filter(c.free(), func(col column) bool { return Fold(Title(c.table, col.index)) == Fold(name) && len(col.values) > 0 }))...)
+	}
+	if len(found) == 0 || len(found) != len(c.req.Usual) || len(found) != len(c.Names) {
+		return false
+	}
+	c.Inputs = found
+	return true
 }
 
 // askedInputs takes the columns named, each alone or in a list with commas.

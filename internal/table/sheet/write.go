@@ -71,7 +71,7 @@ func (t *Table) CreateLike(path string, header []string, keep ...string) (*Write
 
 // createPartial opens the file that becomes path once it is whole.
 func createPartial(path string, keep []string) (*Writer, error) {
-	mode := os.FileMode(0o666)
+	mode := os.FileMode(0o600)
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
 			return nil, Errorf("%s is not a plain file: give --out another name", path)
