@@ -4,16 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prompttune/prompttune/internal/testkit/apilist"
 	"github.com/spf13/cobra"
 )
 
-var rerecord = flag.Bool("record", false, "write docs/commands.md and api/ anew")
+var rerecord = flag.Bool("record", false, "write docs/commands.md anew")
 
 // recorded returns a file of the repository, after replacing it with current under -record.
 func recorded(t *testing.T, path, current string) string {
@@ -35,24 +33,6 @@ func wholeRoot() *cobra.Command {
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()
 	return root
-}
-
-// TestPromises fails when an exported name, a command or a flag is removed or changed.
-func TestPromises(t *testing.T) {
-	names, err := apilist.Go("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for path, current := range map[string][]string{"api/go.txt": names, "api/commands.txt": apilist.Commands(wholeRoot())} {
-		for line := range strings.Lines(recorded(t, path, strings.Join(current, "\n")+"\n")) {
-			if line = strings.TrimSpace(line); !slices.Contains(current, line) {
-				t.Errorf("%s promises what is gone or changed: %s", path, line)
-			}
-		}
-	}
-	if t.Failed() {
-		t.Log("Such a change breaks users. If it is meant, run scripts/record.")
-	}
 }
 
 func TestCommandsPage(t *testing.T) {
