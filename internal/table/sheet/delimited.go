@@ -2,6 +2,10 @@ package sheet
 
 import (
 	"bufio"
+	"cmp"
+	"encoding/csv"
+	"io"
+	"regexp"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/pyliteral"
@@ -14,168 +18,125 @@ type dialect struct {
 	plain bool   // quotes are text
 }
 
-// A parser reads delimited text. Each of its ways to read a cell is there for a kind
-// of file that encoding/csv misreads or refuses: TestWhereEncodingCSVFails lists them.
-type parser struct {
-	dialect
-	table   *Table
-	scanner *bufio.Scanner
-	ahead   []string // the lines read from the current record's start on
-	used    int      // how many of them the record has taken
-	line    int      // the number of ahead[0]
-	offset  int      // of ahead[0] in the text
-	starts  []int    // of the last record's cells after the first, in its own text
-	stray   bool
-}
-
+// delimited returns the records of a text. One with quotes is read by encoding/csv.
+// A line that has none, or that encoding/csv refuses, is split at its separators.
 func (t *Table) delimited(text textfile.File, d dialect) Records {
 	return func(yield func(Record, error) bool) {
-		p := &parser{dialect: d, table: t, scanner: newLineScanner(text.Reader()), line: 1}
-		for {
-			line, ok := p.peek(0)
-			if !ok {
-				break
+		lines := &lineQueue{scanner: newLineScanner(text.Reader())}
+		reader := csv.NewReader(lines)
+		reader.Comma, reader.FieldsPerRecord = []rune(cmp.Or(d.sep, "\uffff"))[0], -1 // U+FFFF is no character
+		for line, offset := 1, 0; lines.has(0); {
+			first := strings.TrimLeft(lines.ahead[0], "\ufeff\x1a") // joined files keep their byte order marks, and DOS ends a file with ^Z
+			rec := Record{Line: line, raw: first, offset: offset + len(lines.ahead[0]) - len(first)}
+			lines.ahead[0] = first
+			var err error
+			if len(first) > MaxRowSize {
+				err = t.tooLong(line)
+			} else if d.plain || !strings.Contains(first, `"`) || !d.readCSV(&rec, reader, lines) {
+				err = t.splitLine(&rec, d, lines.size)
+				lines.used = 1
 			}
-			if rec, err := p.record(line); !yield(rec, err) || err != nil {
+			for i, cell := range rec.Cells {
+				rec.Cells[i] = unescapeFormula(cell)
+			}
+			if !yield(rec, err) || err != nil {
 				return
 			}
+			line, offset = line+lines.used, rec.offset+len(rec.raw)
+			lines.ahead, lines.used, lines.size = lines.ahead[lines.used:], 0, 0
 		}
-		if err := p.scanner.Err(); err != nil {
-			yield(Record{}, t.scanError(p.line, err))
+		if err := lines.scanner.Err(); err != nil {
+			yield(Record{}, t.cannotRead(err))
 		}
 	}
 }
 
-// peek returns the ith line of the current record, with its end.
-func (p *parser) peek(i int) (string, bool) {
-	for len(p.ahead) <= i {
-		if !p.scanner.Scan() {
-			return "", false
-		}
-		p.ahead = append(p.ahead, p.scanner.Text())
+// readCSV fills in a record, and reports whether it keeps the rules of CSV.
+func (d dialect) readCSV(rec *Record, reader *csv.Reader, lines *lineQueue) bool {
+	cells, err := reader.Read()
+	if err != nil || lines.size > MaxRowSize {
+		return false
 	}
-	return p.ahead[i], true
+	rec.Cells, rec.raw, rec.written = cells, strings.Join(lines.ahead[:lines.used], ""), make([]string, len(cells))
+	firstLine, _ := reader.FieldPos(0)
+	end, at, lineStart := len(strings.TrimRight(rec.raw, "\r\n")), lines.used, len(rec.raw)
+	for i := len(cells) - 1; i >= 0; i-- {
+		line, column := reader.FieldPos(i)
+		for ; at > line-firstLine; at-- {
+			lineStart -= len(lines.ahead[at-1])
+		}
+		start := lineStart + column - 1
+		if rec.written[i] = rec.raw[start:end]; strings.Contains(rec.written[i], "\r") { // encoding/csv has made it a line feed
+			cells[i] = strings.ReplaceAll(rec.raw[start+1:end-1], `""`, `"`)
+		}
+		end = start - len(d.sep)
+	}
+	return true
 }
 
-func (p *parser) record(rest string) (Record, error) {
-	if len(rest) > MaxRowSize {
-		return Record{}, p.table.tooLong(p.line)
-	}
-	rec := Record{Line: p.line, Cells: make([]string, 0, max(len(p.table.Header), 1))}
-	p.used, p.stray, p.starts = 1, false, p.starts[:0]
-	taken, counted := 0, 0                                             // the length of the record's lines, and their number
-	rest = strings.TrimLeft(rest, "\ufeff\x1a")                        // joined files keep their marks, and DOS ends a file with ^Z
-	for size, more := 0, true; more && len(rec.Cells) <= MaxColumns; { // the table refuses a wider record
-		cell, after, err := p.cell(rest)
-		if err != nil {
-			return Record{}, err
-		}
-		rec.Cells = append(rec.Cells, unescapeFormula(cell))
-		if size += len(cell); size > MaxRowSize {
-			return Record{}, p.table.tooLong(p.line)
-		}
-		more = p.sep != "" && strings.HasPrefix(after, p.sep)
-		for rest = strings.TrimPrefix(after, p.sep); counted < p.used; counted++ {
-			taken += len(p.ahead[counted])
-		}
-		if more {
-			p.starts = append(p.starts, taken-len(rest))
-		}
-	}
-	rec.StrayQuote, rec.raw, rec.offset = p.stray, strings.Join(p.ahead[:p.used], ""), p.offset
-	p.line, p.offset = p.line+p.used, p.offset+taken
-	if p.used == len(p.ahead) {
-		p.ahead = p.ahead[:0]
-	} else {
-		p.ahead = p.ahead[p.used:]
-	}
-	return rec, nil
-}
+var (
+	// looselyQuoted matches a quoted cell that may have spaces around it, or \" for a quote, as Spark and MySQL write it.
+	looselyQuoted  = regexp.MustCompile(`^ *"((?:""|\\"|[^"])*)" *`)
+	unescapeQuotes = strings.NewReplacer(`""`, `"`, `\"`, `"`)
+)
 
-// cell reads the cell that s starts with. What follows it starts with a separator or ends the line.
-func (p *parser) cell(s string) (cell, after string, err error) {
-	start := strings.TrimLeft(s, " ")
-	if !p.plain && strings.HasPrefix(start, `"`) {
-		if cell, after, ok := p.quoted(start[1:]); ok {
-			return cell, after, nil
+// splitLine fills in a record from its one line. Searched is how many bytes encoding/csv read to find the record's end.
+func (t *Table) splitLine(rec *Record, d dialect, searched int) error {
+	for rest, more := strings.TrimRight(rec.raw, "\r\n"), true; more && len(rec.Cells) <= MaxColumns; { // the table refuses a wider record
+		endsAt := func(n int) bool { return blank(rest[n:]) || d.sep != "" && strings.HasPrefix(rest[n:], d.sep) }
+		cell, start := rest, strings.TrimLeft(rest, " ")
+		if d.sep != "" {
+			cell, _, _ = strings.Cut(rest, d.sep)
 		}
-		p.stray = true
-		if cell, after, ok := p.looselyQuoted(start[1:]); ok {
-			return cell, after, nil
-		}
-		if !strings.Contains(start[1:], `"`) {
-			return "", "", p.unclosed()
-		}
-	}
-	if n := pyliteral.Len(start); n > 0 { // JSON that was pasted in without quotes
-		if after, ok := p.boundary(start[n:]); ok {
-			return start[:n], after, nil
-		}
-	}
-	if i := strings.Index(s, p.sep); p.sep != "" && i >= 0 {
-		return s[:i], s[i:], nil
-	}
-	return strings.TrimRight(s, "\r\n"), "", nil
-}
-
-func (p *parser) unclosed() error {
-	line, size := p.line+p.used-1, 0
-	for _, text := range p.ahead {
-		size += len(text)
-	}
-	if size > MaxCellSize {
-		return p.table.Errorf(line, "a quote opens a cell that is not closed within the limit of %d MiB: close the quote, or shorten the cell", MaxCellSize>>20)
-	}
-	return p.table.Errorf(line, "a quote opens a cell and is never closed: close it or remove it, or pass --quotes plain if quotes are ordinary text in this file")
-}
-
-// boundary reports whether a cell may end before s, and skips the spaces there.
-func (p *parser) boundary(s string) (after string, ok bool) {
-	after = strings.TrimLeft(s, " ")
-	return after, blank(after) || p.sep != "" && strings.HasPrefix(after, p.sep)
-}
-
-// quoted reads a well-formed cell, over as many lines as it takes, from after its opening quote.
-func (p *parser) quoted(s string) (cell, after string, ok bool) {
-	var b strings.Builder
-	for used := p.used; b.Len() <= MaxCellSize; {
-		before, rest, found := strings.Cut(s, `"`)
-		b.WriteString(before)
-		switch {
-		case !found:
-			if s, ok = p.peek(used); !ok {
-				return "", "", false
+		written := cell
+		if n := pyliteral.Len(start); n > 0 && endsAt(len(rest)-len(start)+n) { // JSON that was pasted in without quotes
+			cell, written = start[:n], rest[:len(rest)-len(start)+n]
+		} else if !d.plain && strings.HasPrefix(start, `"`) {
+			switch m := looselyQuoted.FindStringSubmatch(rest); {
+			case m != nil && endsAt(len(m[0])):
+				cell, written = unescapeQuotes.Replace(m[1]), m[0]
+				rec.StrayQuote = rec.StrayQuote || strings.Contains(m[1], `\"`)
+			case searched > MaxCellSize:
+				return t.Errorf(rec.Line, "a quote opens a cell that is not closed within the limit of %d MiB: close the quote, or shorten the cell", MaxCellSize>>20)
+			case m == nil:
+				return t.Errorf(rec.Line, "a quote opens a cell and is never closed, or another quote in the row is out of place: close it or remove it, or pass --quotes plain if quotes are ordinary text in this file")
+			case strings.HasSuffix(cell, `"`) && strings.Count(cell, `"`)%2 == 1:
+				return t.Errorf(rec.Line, `a quoted cell has a quote inside it: write that quote twice, as in "He said ""no""", or pass --quotes plain if quotes are ordinary text in this file`)
+			default:
+				rec.StrayQuote = true
 			}
-			used++
-		case strings.HasPrefix(rest, `"`):
-			b.WriteByte('"')
-			s = rest[1:]
-		default:
-			if after, ok = p.boundary(rest); ok {
-				p.used = used
-			}
-			return b.String(), after, ok
 		}
+		rec.Cells, rec.written = append(rec.Cells, cell), append(rec.written, written)
+		rest, more = strings.CutPrefix(rest[len(written):], d.sep)
+		more = more && d.sep != ""
 	}
-	return "", "", false
+	return nil
 }
 
-// looselyQuoted reads, within one line, a quoted cell whose inner quotes are
-// not doubled: "He said "no", twice" or "He said \"no\"". It declines a text that
-// only starts with a quotation: "No" he said.
-func (p *parser) looselyQuoted(s string) (cell, after string, ok bool) {
-	inner := 0
-	for i := range len(s) {
-		if s[i] != '"' || i > 0 && s[i-1] == '\\' {
-			continue
-		}
-		if after, ok = p.boundary(s[i+1:]); ok && inner%2 == 0 {
-			return strings.ReplaceAll(s[:i], `\"`, `"`), after, true
-		}
-		if opens := i == 0 || strings.IndexByte(" ([{:=", s[i-1]) >= 0; inner == 0 && !opens {
-			break
-		}
-		inner++
+// A lineQueue hands encoding/csv one line at a time, so that it never reads past a record. It keeps
+// those lines as they were written, and ends each with a line feed, the only end that encoding/csv knows.
+type lineQueue struct {
+	scanner *bufio.Scanner
+	ahead   []string // from the start of the current record on
+	used    int      // how many of them were handed on
+	size    int      // of those, in bytes
+	pending strings.Reader
+}
+
+func (q *lineQueue) has(i int) bool {
+	if i == len(q.ahead) && q.scanner.Scan() {
+		q.ahead = append(q.ahead, q.scanner.Text())
 	}
-	return "", "", false
+	return i < len(q.ahead)
+}
+
+func (q *lineQueue) Read(p []byte) (int, error) {
+	if q.pending.Len() == 0 {
+		if q.size > MaxRowSize || !q.has(q.used) {
+			return 0, io.EOF
+		}
+		q.pending.Reset(strings.TrimRight(q.ahead[q.used], "\r\n") + "\n")
+		q.used, q.size = q.used+1, q.size+len(q.ahead[q.used])
+	}
+	return q.pending.Read(p)
 }

@@ -114,7 +114,7 @@ func (s *itemScanner) value() (json.RawMessage, string, error) {
 			return nil, "", s.table.Errorf(start, "the JSON that starts here lacks a closing quote or bracket: fix it or remove it")
 		}
 		if err != nil {
-			return nil, "", s.table.scanError(s.line, err)
+			return nil, "", s.table.cannotRead(err)
 		}
 		raw = append(raw, b)
 		if nest.Step(b); nest.Depth > MaxNesting {

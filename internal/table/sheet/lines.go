@@ -42,7 +42,7 @@ func (t *Table) countLines(text textfile.File, guessed bool) error {
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return t.scanError(t.Lines+1, err)
+		return t.cannotRead(err)
 	}
 	if foreign > 2 && 2*foreign > accented {
 		return t.Errorf(foreignLine, "the file is not UTF-8, and as Windows-1252 it has words such as %q: save it as UTF-8, or name its encoding with --encoding (such as windows-1251, gbk or shift_jis)", example)
@@ -55,13 +55,8 @@ func (t *Table) countLines(text textfile.File, guessed bool) error {
 func newLineScanner(r io.Reader) *bufio.Scanner {
 	s := bufio.NewScanner(r)
 	s.Buffer(make([]byte, 64<<10), 2*MaxRowSize)
-	s.Split(splitLines())
-	return s
-}
-
-func splitLines() bufio.SplitFunc {
 	searched := 0 // so that a long line is not searched again after each read
-	return func(data []byte, atEOF bool) (int, []byte, error) {
+	s.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		n := lineLength(data, searched, atEOF)
 		if n == 0 {
 			searched = max(len(data)-1, 0)
@@ -69,7 +64,8 @@ func splitLines() bufio.SplitFunc {
 		}
 		searched = 0
 		return n, data[:n], nil
-	}
+	})
+	return s
 }
 
 // lineLength returns that of the first line, which does not end before from, or zero if more data is needed.
@@ -92,8 +88,4 @@ func lineLength(data []byte, from int, atEOF bool) int {
 		return end
 	}
 	return 0
-}
-
-func (t *Table) scanError(line int, err error) error {
-	return t.Errorf(line, "cannot read further: %w", err)
 }

@@ -44,6 +44,7 @@ func patched(t *testing.T, name, data, to string, added ...string) (string, erro
 var patchable = map[string]string{
 	"title.csv":  "Tickets; March\r\n\r\ntext;label\r\n\"two\r\nlines\";old\r\n\r\n café ;x;;\r\nb;old",
 	"quoted.csv": "\ufeff\"text\",\"label\"\n\"a \"\"b\"\"\",\"old\"\n\"=c\",\"x\"\n",
+	"lines.csv":  "id,text,note,label\r1,\"a\rb\",\"c\r\n\nd\",old\r2,\"No\" he said,\"e, f\",old\r",
 	"sep.csv":    "sep=|\rlabel|text\rold|a\rx|b\r",
 	"spaced.csv": "id, text, label\n1, \"a, b\", old\n2, c, y\n",
 	"plain.tsv":  "text\tlabel\n\"open\told\na 5\" screen\tx\n",

@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"bufio"
 	"cmp"
 	"io"
 	"iter"
@@ -65,7 +64,7 @@ func (p *delimitedPatch) header(names []string) error {
 			continue
 		}
 		row := rowEdit{Record: rec}
-		row.raw = strings.Repeat(p.joiner, t.unnamedFirst) + rec.raw
+		row.written = append(make([]string, t.unnamedFirst), rec.written...)
 		for i, name := range names {
 			if name != "" && (i >= len(t.Header) || name != t.Header[i]) {
 				row.cells = append(row.cells, cellEdit{Place: Place{Column: i}, value: name})
@@ -74,14 +73,13 @@ func (p *delimitedPatch) header(names []string) error {
 		if err := p.row(row); err != nil {
 			return err
 		}
-		p.edits[len(p.edits)-1].End -= len(row.raw) - len(rec.raw)
 	}
 	return nil
 }
 
 func (p *delimitedPatch) row(row rowEdit) error {
 	line := strings.TrimRight(row.raw, "\r\n")
-	cells := p.asWritten(line)
+	cells := slices.Clone(row.written)
 	allQuoted := len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool { return !blank(cell) && !p.isQuoted(cell) })
 	// A text that holds the separator needs its quotes, now that the cells after it change.
 	if at := row.joinedAt; row.joined > 0 {
@@ -111,23 +109,8 @@ func (p *delimitedPatch) row(row rowEdit) error {
 	return nil
 }
 
-// asWritten returns the cells of a record's text with their quotes and padding.
-func (p *delimitedPatch) asWritten(record string) (cells []string) {
-	scanner := bufio.NewScanner(strings.NewReader(record))
-	scanner.Buffer(nil, 2*MaxRowSize)
-	scanner.Split(splitLines())
-	reader := &parser{dialect: p.dialect, table: p.table, scanner: scanner}
-	first, _ := reader.peek(0)
-	_, _ = reader.record(first) // it has been read before
-	start := 0
-	for _, next := range reader.starts {
-		cells, start = append(cells, record[start:next-len(p.sep)]), next
-	}
-	return append(cells, record[start:])
-}
-
 func (p *delimitedPatch) isQuoted(cell string) bool {
-	cell = strings.Trim(cell, " \ufeff")
+	cell = strings.Trim(cell, " ")
 	return !p.plain && len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"'
 }
 

@@ -99,7 +99,6 @@ func TestRead(t *testing.T) {
 		"no header":         {data: "a,b\nc,d", opts: Options{NoHeader: true}, want: "¦ / a¦b / c¦d"},
 		"inch mark":         {data: "text,label\na 5\" screen,x", want: "text¦label / a 5\" screen¦x"},
 		"quotation first":   {data: "text,label\n\"Great\" and \"cheap\",x\n\"a, b\",y", want: "text¦label / \"Great\" and \"cheap\"¦x / a, b¦y"},
-		"inner quotes":      {data: "text,label\n\"He said \"no\", twice\",x", want: "text¦label / He said \"no\", twice¦x"},
 		"backslashes":       {data: "text,label\n\"say \\\"no\\\", ok\",x\n\"C:\\dir\\\",y", want: "text¦label / say \"no\", ok¦x / C:\\dir\\¦y"},
 		"TSV, plain quotes": {data: "text\tlabel\n\"Open only\tx\n\"Whole\"\ty", want: "text¦label / \"Open only¦x / \"Whole\"¦y"},
 		"TSV, quotes pair":  {data: "text\tlabel\n\"Open\tx\nb\ty\nshut\"\tx", want: "text¦label / \"Open¦x / b¦y / shut\"¦x"},
@@ -121,6 +120,8 @@ func TestReadRefuses(t *testing.T) {
 		"\ufefftext,label\ncafé,x\nna\xefve,y":                        "line 3: the text is not UTF-8",
 		"text\n" + strings.Repeat("\xf1\xf7\xb8\xf2\n", 3):            "line 2: the file is not UTF-8, and as Windows-1252",
 		"text\nna\xefve caf\xe9 d\xe9j\xe0\ncafé":                     "line 2: the text is not UTF-8",
+		"text,label\n\"a\r\nb\",x\r\"He said \"no\", twice\",x":       "line 4: a quoted cell has a quote inside it: write that quote twice",
+		"text,label\n\n\"two\nlines\",a 5\" screen":                   "line 3: a quote opens a cell and is never closed, or another quote in the row is out of place",
 		"t\x00e\x00x\x00t\x00":                                        "--encoding utf-16le",
 		"text,label\na,x\n\"b,y\n\"c, d\",x":                          "line 3: a quote opens a cell and is never closed",
 		"{\"text\":\"a\"}\n{\"text\":\"b}\n{\"text\":\"c\"}":          "line 2: the JSON that starts here lacks",
@@ -199,14 +200,13 @@ func TestAnUndeclaredEncodingIsShown(t *testing.T) {
 	}
 }
 
-// If encoding/csv comes to read one of these files, the parser's code for it can go.
+// If encoding/csv comes to read one of these files, our code for it can go.
 func TestWhereEncodingCSVFails(t *testing.T) {
 	for why, c := range map[string]struct{ data, want string }{
 		"CRLF in a quoted cell":  {"\"a\r\nb\",x\n", "a\r\nb¦x"},
 		"lines that end in CR":   {"a,x\rb,y\r", "a¦x / b¦y"},
 		"a space after a quote":  {"\"a, b\" ,x\nc,y\n", "a, b¦x / c¦y"},
 		"a quotation that leads": {"\"No\" he said,x\nb,y\n", "\"No\" he said¦x / b¦y"},
-		"quotes not doubled":     {"\"He said \"no\", twice\",x\n", "He said \"no\", twice¦x"},
 		"quotes after backslash": {"\"say \\\"no\\\" now\",x\n", "say \"no\" now¦x"},
 		"JSON without quotes":    {"a,{\"p\":1,\"q\":2}\n", "a¦{\"p\":1,\"q\":2}"},
 	} {

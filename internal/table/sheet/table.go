@@ -71,9 +71,10 @@ type Record struct {
 	From   *Record
 	Places []*Place
 
-	raw              string // as a text file has it
-	offset           int    // of raw in the file's text
-	joinedAt, joined int    // see Join
+	raw              string   // as a text file has it
+	written          []string // the cells of a delimited file's raw, with their quotes and padding
+	offset           int      // of raw in the file's text
+	joinedAt, joined int      // see Join
 }
 
 // Join returns the record with the cell at an index and n more after it as one cell.
@@ -184,7 +185,7 @@ func (t *Table) open(src *io.SectionReader, opts Options) error {
 	start := make([]byte, 16)
 	n, err := src.ReadAt(start, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return Errorf("cannot read %s: %w", t.Name, err)
+		return t.cannotRead(err)
 	}
 	start = start[:n]
 	for _, kind := range unsupported {
@@ -277,6 +278,8 @@ func (t *Table) Errorf(line int, format string, args ...any) error {
 func (t *Table) warnf(format string, args ...any) {
 	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
 }
+
+func (t *Table) cannotRead(err error) error { return Errorf("cannot read %s: %w", t.Name, err) }
 
 func (t *Table) unpacksTooFar() error {
 	return Errorf("%s unpacks to more than the limit of %d MiB: use a sample of it, or save it as CSV or JSON Lines", t.Name, MaxUnpacked>>20)
