@@ -88,14 +88,14 @@ func (p Prompt) openSources() ([]source, error) {
 
 // consult returns the sources' opinions of an input by field, the label's under "".
 func (c *Compiled) consult(ctx context.Context, model llm.Model, in *input) (map[string][]evidence.Opinion, error) {
-	opinions := map[string][]evidence.Opinion{}
+	opinions, memo := map[string][]evidence.Opinion{}, new(evidence.Memo)
 	for _, s := range c.sources {
 		if evidence.Kinds[s.Kind].Embeds {
 			if err := in.embed(ctx, model, s.Source); err != nil {
 				return nil, err
 			}
 		}
-		opinions[s.Field] = append(opinions[s.Field], s.opinion(evidence.Row{Text: in.text, Embedding: in.embedding.Vector}))
+		opinions[s.Field] = append(opinions[s.Field], s.opinion(evidence.Row{Text: in.text, Embedding: in.embedding.Vector, Memo: memo}))
 	}
 	for field, own := range opinions {
 		opinions[field] = evidence.Typed(c.prompt.field(field).valueType(), own)

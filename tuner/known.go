@@ -97,7 +97,7 @@ func (k *knownRows) fitted(ctx context.Context, source prompt.Source, out ...int
 	if done, ok := k.fits[key]; ok {
 		return done, nil
 	}
-	name := "train the " + evidence.Kinds[source.Kind].Title + " classifier"
+	name := "train the classifier on " + evidence.Kinds[source.Kind].Title
 	if source.Field != "" {
 		name = "train the tagger of " + source.Field
 	}
@@ -189,12 +189,13 @@ func (k *knownRows) embedding(source prompt.Source, place int) llm.Embedding {
 
 // consult gets the opinions of p's sources on the rows of some sayings, each from a fit that left the row's fold out.
 func (k *knownRows) consult(ctx context.Context, p prompt.Prompt, sayings []saying) error {
-	for _, source := range p.Sources {
-		key := k.keyOf(source)
-		if k.opinions[key] == nil {
-			k.opinions[key] = make([]evidence.Opinion, len(k.rows))
-		}
-		for _, said := range sayings {
+	for _, said := range sayings {
+		memo := new(evidence.Memo)
+		for _, source := range p.Sources {
+			key := k.keyOf(source)
+			if k.opinions[key] == nil {
+				k.opinions[key] = make([]evidence.Opinion, len(k.rows))
+			}
 			if k.opinions[key][said.place].Source != "" {
 				continue
 			}
@@ -202,7 +203,9 @@ func (k *knownRows) consult(ctx context.Context, p prompt.Prompt, sayings []sayi
 			if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 				return err
 			}
-			k.opinions[key][said.place] = run(k.row(source, said.place))
+			row := k.row(source, said.place)
+			row.Memo = memo
+			k.opinions[key][said.place] = run(row)
 		}
 	}
 	return nil

@@ -4,8 +4,8 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
-	"hash/fnv"
 	"math"
 	"slices"
 	"strings"
@@ -18,6 +18,26 @@ type Row struct {
 	Text string
 	// Embedding is set for a kind that [Kind.Embeds].
 	Embedding []float32
+	// Memo, if set, lets the taggers of several fields share their work on this row.
+	Memo *Memo
+}
+
+// A Memo holds a row's words and their features. The zero value is ready.
+type Memo struct {
+	words    []words.Word
+	features map[string][][Roles][]uint32 // by kind
+}
+
+// tagged returns a row's words, and their features for a kind of tagger.
+func (r Row) tagged(kind string, featuresOf func(string, []words.Word) [][Roles][]uint32) ([]words.Word, [][Roles][]uint32) {
+	m := cmp.Or(r.Memo, new(Memo))
+	if m.features == nil {
+		m.words, m.features = words.Find(r.Text), map[string][][Roles][]uint32{}
+	}
+	if m.features[kind] == nil {
+		m.features[kind] = featuresOf(r.Text, m.words)
+	}
+	return m.words, m.features[kind]
 }
 
 // A Vector holds the values of some features.
@@ -106,7 +126,11 @@ func gap(text string, found []words.Word, i int) string {
 	if i < len(found) {
 		to = found[i].Start
 	}
-	return strings.Join(strings.Fields(text[from:to]), "")
+	marks := strings.TrimSpace(text[from:to])
+	if len(marks) <= 1 {
+		return marks
+	}
+	return strings.Join(strings.Fields(marks), "")
 }
 
 func denseVector(row Row) Vector {
@@ -119,10 +143,13 @@ func denseVector(row Row) Vector {
 
 // hash numbers a feature by FNV-1a, so that no word of a user's rows is stored.
 func hash(parts ...string) uint32 {
-	h := fnv.New32a()
+	const basis, prime = 2166136261, 16777619 // hash/fnv would take several times as long for such short parts
+	h := uint32(basis)
 	for _, part := range parts {
-		h.Write([]byte(part))
-		h.Write([]byte{0})
+		for i := range len(part) {
+			h = (h ^ uint32(part[i])) * prime
+		}
+		h *= prime // a zero byte ends each part
 	}
-	return h.Sum32()
+	return h
 }

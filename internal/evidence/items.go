@@ -95,9 +95,9 @@ func openItemTagger(weights []byte) (Source, error) {
 		return nil, err
 	}
 	return func(row Row) Opinion {
-		found := words.Find(row.Text)
+		found, byWord := row.tagged(ItemTagger, ItemFeatures)
 		scores := [SpanClasses][][Roles]float64{make([][Roles]float64, len(found)), make([][Roles]float64, len(found))}
-		for i, roles := range ItemFeatures(row.Text, found) {
+		for i, roles := range byWord {
 			for role, features := range roles {
 				for class, score := range t.sum(features) {
 					scores[class][i][role] = score

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sort"
 )
 
 // A Table holds fitted weights: a row of them for each feature, and a few more
@@ -68,26 +69,42 @@ func unpack(data []byte, columns, numbers int) (Table, error) {
 
 // row returns a feature's cells, or nil if it has none.
 func (t Table) row(feature uint32) []byte {
-	from, to := 0, len(t.features)/4
-	for from < to {
-		middle := (from + to) / 2
-		switch other := binary.LittleEndian.Uint32(t.features[4*middle:]); {
-		case other < feature:
-			from = middle + 1
-		case other > feature:
-			to = middle
-		default:
-			return t.cells[middle*len(t.scales):][:len(t.scales)]
-		}
+	at, found := sort.Find(len(t.features)/4, func(i int) int {
+		return cmp.Compare(feature, binary.LittleEndian.Uint32(t.features[4*i:]))
+	})
+	if !found {
+		return nil
 	}
-	return nil
+	return t.cells[at*len(t.scales):][:len(t.scales)]
+}
+
+// hashedRow is [Table.row] for features that are hashes. They are spread evenly, so a feature's value tells about where it is.
+func (t *Table) hashedRow(feature uint32) []byte {
+	n := int64(len(t.features) / 4)
+	if n == 0 {
+		return nil
+	}
+	at, featureAt := int64(feature)*n>>32, func(i int64) uint32 { return binary.LittleEndian.Uint32(t.features[4*i:]) }
+	for range 2 {
+		at = max(0, min(n-1, at+(int64(feature)-int64(featureAt(at)))*n>>32))
+	}
+	for at > 0 && featureAt(at) > feature {
+		at--
+	}
+	for at < n-1 && featureAt(at) < feature {
+		at++
+	}
+	if featureAt(at) != feature {
+		return nil
+	}
+	return t.cells[at*int64(len(t.scales)):][:len(t.scales)]
 }
 
 // sum is [Table.times] for a tagger: its features all have the value 1, and it has few columns.
-func (t Table) sum(features []uint32) (sums [SpanClasses]float64) {
+func (t *Table) sum(features []uint32) (sums [SpanClasses]float64) {
 	for _, feature := range features {
-		for column, cell := range t.row(feature) {
-			sums[column] += float64(int8(cell))
+		for column, cell := range t.hashedRow(feature) {
+			sums[column] += cellValues[cell]
 		}
 	}
 	for column, scale := range t.scales {

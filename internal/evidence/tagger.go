@@ -112,9 +112,9 @@ func openTagger(weights []byte) (Source, error) {
 		return nil, err
 	}
 	return func(row Row) Opinion {
-		found := words.Find(row.Text)
+		found, byWord := row.tagged(Tagger, WordFeatures)
 		scores := make([][Roles]float64, len(found))
-		for i, roles := range WordFeatures(row.Text, found) {
+		for i, roles := range byWord {
 			for role, features := range roles {
 				scores[i][role] = t.sum(features)[0]
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
@@ -49,31 +50,59 @@ func (t Text) divide(values map[string]string, field string) (right division) {
 
 // Each length and then each feature has a parameter for each class. A weight is its own parameter and a share of
 // the other, since what marks the edges of one kind of value mostly does so for others too.
-func (t listTagging) fit(ctx context.Context, train []int) ([]byte, error) {
-	const strength, shared = 0.2, 0.5
-	const head = evidence.LongestSpan * evidence.SpanClasses
-	size := head + evidence.SpanClasses*len(t.features)
-	weights, byWeight, gradient := make([]float64, size), make([]float64, size), make([]float64, size)
-	mix := func(to, from []float64) {
-		for i := range from {
-			to[i] = from[i] + shared*from[i^1]
+const sharedWeight = 0.5
+
+// mix turns the classes' parameters into their weights, and also the gradient by those weights into that by the parameters.
+func mix(pair []float64) (own, other float64) {
+	return pair[0] + sharedWeight*pair[1], pair[1] + sharedWeight*pair[0]
+}
+
+// solve lowers the log loss by AdaGrad (Duchi et al., 2011), a piece at a time. It needs a tenth of the passes
+// over the words that L-BFGS does, and stopping after so few stands in for a penalty.
+func (t listTagging) solve(ctx context.Context, train []int) (weights []float64) {
+	const rate, firstSquares = 0.3, 0.3
+	const leastEpochs, mostEpochs, enoughWords = 4, 20, 100_000
+	var pieces []piece
+	words := 1
+	for _, row := range train {
+		for _, p := range t.rows[row] {
+			pieces, words = append(pieces, p), words+p.words()
 		}
 	}
+	size := evidence.SpanClasses * (evidence.LongestSpan + len(t.features))
+	weights, gradient, squares := make([]float64, size), make([]float64, size), slices.Repeat([]float64{firstSquares}, size)
+	update := func(place int) {
+		at := evidence.SpanClasses * place
+		if gradient[at] == 0 && gradient[at+1] == 0 {
+			return
+		}
+		own, other := mix(gradient[at:])
+		squares[at], squares[at+1], gradient[at], gradient[at+1] = squares[at]+own*own, squares[at+1]+other*other, 0, 0
+		own, other = mix([]float64{own / math.Sqrt(squares[at]), other / math.Sqrt(squares[at+1])})
+		weights[at], weights[at+1] = weights[at]-rate*own, weights[at+1]-rate*other
+	}
 	var room listRoom
-	x := minimize(ctx, make([]float64, size), func(x []float64) float64 {
-		mix(weights, x)
-		clear(byWeight)
-		loss := strength * floats.Dot(x, x) / 2
-		for i := 0; i < len(train) && ctx.Err() == nil; i++ {
-			for _, p := range t.rows[train[i]] {
-				loss += room.loss(p, weights, byWeight)
+	random, epochs := rand.New(rand.NewPCG(uint64(len(pieces)), 1)), max(leastEpochs, min(mostEpochs, enoughWords/words))
+	for epoch := range epochs {
+		for _, i := range random.Perm(len(pieces)) {
+			if !goesOn(ctx, epoch, epochs) {
+				return weights
+			}
+			room.addGradient(pieces[i], weights, gradient)
+			for length := range evidence.LongestSpan {
+				update(length)
+			}
+			for _, feature := range pieces[i].features {
+				update(evidence.LongestSpan + int(feature))
 			}
 		}
-		mix(gradient, byWeight)
-		floats.AddScaled(gradient, strength, x)
-		return loss
-	}, gradient)
-	mix(weights, x)
+	}
+	return weights
+}
+
+func (t listTagging) fit(ctx context.Context, train []int) ([]byte, error) {
+	const head = evidence.LongestSpan * evidence.SpanClasses
+	weights := t.solve(ctx, train)
 	var features []uint32
 	var cells []float64
 	negligible := floats.Norm(weights[head:], math.Inf(1)) / 100
@@ -99,20 +128,14 @@ type listRoom struct {
 	spans  [evidence.SpanClasses][]evidence.Span
 }
 
-// loss returns a piece's weighted log loss, and adds to its gradient by the weights.
-func (r *listRoom) loss(p piece, weights, gradient []float64) (loss float64) {
+// addGradient adds that of a piece's weighted log loss by the weights.
+func (r *listRoom) addGradient(p piece, weights, gradient []float64) {
 	const head = evidence.LongestSpan * evidence.SpanClasses
 	for class := range r.scores {
 		own, lengths := r.scores[class].score(p, weights[min(head+class, len(weights)):], evidence.SpanClasses), lengthsOf(weights, class)
 		r.scores[class], r.spans[class] = own, evidence.Spans(r.spans[class][:0], own, lengths[:])
-		for _, span := range p.right[class] {
-			loss -= lengths[span.To-span.From-1] + own[span.From][evidence.Start] + own[span.To-1][evidence.End]
-			for _, word := range own[span.From:span.To] {
-				loss -= word[evidence.Inside]
-			}
-		}
 	}
-	loss += evidence.Marginals(r.spans, p.words(), negligibleLogOdds)
+	evidence.Marginals(r.spans, p.words(), negligibleLogOdds)
 	for class, spans := range r.spans {
 		for _, span := range p.right[class] {
 			spans = append(spans, evidence.Span{From: span.From, To: span.To, Score: -1})
@@ -123,5 +146,4 @@ func (r *listRoom) loss(p piece, weights, gradient []float64) (loss float64) {
 		r.scores[class].addGradient(p, spans, gradient[class:], gradient[min(head+class, len(weights)):], evidence.SpanClasses)
 		r.spans[class] = spans
 	}
-	return p.weight * loss
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -22,12 +23,12 @@ func NewText(text string) Text { return Text{text, words.Find(text)} }
 // SpansOf returns the spans of the text that equal a value.
 func (t Text) SpansOf(want string) (spans []evidence.Span) {
 	wanted, key := words.Find(want), value.Key(want)
+	_, err := strconv.ParseFloat(key, 64)
+	isNumber := err == nil
 	for i, n := 0, len(wanted); n > 0 && i+n <= len(t.words); i++ {
-		first := t.words[i].Lower
-		if first != wanted[0].Lower && (first[0] < '0' || first[0] > '9') { // only numbers have other spellings
-			continue
-		}
-		if value.Key(t.text[t.words[i].Start:t.words[i+n-1].End]) == key {
+		first := t.words[i].Lower // a cheap test first: only numbers have other spellings
+		alike := isNumber && first[0] <= '9' || first == wanted[0].Lower && t.words[i+n-1].Lower == wanted[n-1].Lower
+		if alike && value.Key(t.text[t.words[i].Start:t.words[i+n-1].End]) == key {
 			spans = append(spans, evidence.Span{From: i, To: i + n})
 		}
 	}
