@@ -61,7 +61,7 @@ func mix(pair []float64) (own, other float64) {
 // over the words that L-BFGS does, and stopping after so few stands in for a penalty.
 func (t listTagging) solve(ctx context.Context, train []int) (weights []float64) {
 	const rate, firstSquares = 0.3, 0.3
-	const leastEpochs, mostEpochs, enoughWords = 4, 20, 100_000
+	const leastEpochs, mostEpochs, enoughWords = 3, 20, 70_000
 	var pieces []piece
 	words := 1
 	for _, row := range train {
