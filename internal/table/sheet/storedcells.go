@@ -3,7 +3,7 @@ package sheet
 import (
 	"archive/zip"
 	"encoding/xml"
-	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -15,47 +15,38 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// storedCells reads the numbers, dates and truth values of a sheet, row by row.
-// Excelize gives a cell's type and style only after it has loaded the whole sheet.
+// storedCells reads the types and styles of a sheet's cells, row by row. Excelize gives them
+// only after it has loaded the whole sheet, which takes ten times the memory.
 type storedCells struct {
 	book     *excelize.File
-	ownsBook bool
-	part     io.ReadCloser
 	rows     *xml.Decoder
-	line     int          // of the last row read
-	cells    []storedCell // of that row
+	row      storedRow // the last one read
 	date1904 bool
 	styles   map[int]*numberStyle
 }
 
-type storedCell struct {
-	column, style int
-	kind, value   string
+type storedRow struct {
+	Line  int `xml:"r,attr"`
+	Cells []struct {
+		Name  string `xml:"r,attr"`
+		Kind  string `xml:"t,attr"`
+		Style int    `xml:"s,attr"`
+	} `xml:"c"`
 }
 
-// openStoredCells reads from book, or if that is nil, from one that it opens itself.
-func (t *Table) openStoredCells(src *io.SectionReader, book *excelize.File, sheet string) (*storedCells, error) {
+func newStoredCells(book *excelize.File, sheet io.Reader) *storedCells {
+	props, _ := book.GetWorkbookProps() // the workbook has been read before
+	s := &storedCells{book: book, rows: xml.NewDecoder(sheet), date1904: props.Date1904 != nil && *props.Date1904, styles: map[int]*numberStyle{}}
+	s.rows.CharsetReader = charset.NewReaderLabel
+	return s
+}
+
+// openSheet opens the part of a workbook that holds the sheet of that name.
+func openSheet(src *io.SectionReader, name string) (io.ReadCloser, error) {
 	archive, err := zip.NewReader(src, src.Size())
 	if err != nil {
-		return nil, t.damaged(err)
+		return nil, err
 	}
-	s := &storedCells{book: book, ownsBook: book == nil, styles: map[int]*numberStyle{}}
-	if s.part, err = openSheet(archive, sheet); err != nil {
-		return nil, t.damaged(err)
-	}
-	if s.ownsBook {
-		if s.book, err = t.unpack(src); err != nil {
-			return nil, errors.Join(err, s.part.Close())
-		}
-	}
-	props, _ := s.book.GetWorkbookProps() // the workbook has been read before
-	s.rows, s.date1904 = xml.NewDecoder(s.part), props.Date1904 != nil && *props.Date1904
-	s.rows.CharsetReader = charset.NewReaderLabel
-	return s, nil
-}
-
-// openSheet opens the part of an archive that holds the sheet of that name.
-func openSheet(archive *zip.Reader, name string) (io.ReadCloser, error) {
 	var listed struct {
 		Sheets []struct {
 			Name string `xml:"name,attr"`
@@ -100,62 +91,39 @@ func openSheet(archive *zip.Reader, name string) (io.ReadCloser, error) {
 	return nil, fs.ErrNotExist
 }
 
-// visit gives each number, date and truth value in the first columns of a line. Lines must be asked for in order.
-func (s *storedCells) visit(line, columns int, use func(column int, v any)) error {
-	for s.line < line {
-		if err := s.readRow(); err != nil {
-			return err
+// addTo finds the numbers, dates and truth values among a record's raw cells, and writes them as people do. Records must come in order.
+func (s *storedCells) addTo(rec *Record) error {
+	for s.row.Line < rec.Line {
+		token, err := s.rows.Token()
+		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "row" {
+			s.row = storedRow{Line: s.row.Line + 1} // a row need not give its number, nor a cell its name
+			err = s.rows.DecodeElement(&s.row, &start)
 		}
-	}
-	for _, cell := range s.cells {
-		value, notNumber := strconv.ParseFloat(cell.value, 64)
-		switch {
-		case s.line > line || cell.column < 0 || cell.column >= columns || notNumber != nil:
-		case cell.kind == "b":
-			use(cell.column, value != 0)
-		case cell.kind == "" || cell.kind == "n":
-			use(cell.column, number{value, s.style(cell.style), s.date1904})
-		}
-	}
-	return nil
-}
-
-func (s *storedCells) readRow() error {
-	s.line, s.cells = s.line+1, s.cells[:0]
-	cell, inValue := storedCell{column: -1}, false
-	for {
-		token, err := s.rows.RawToken()
 		if err != nil {
 			return err
 		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			attribute := func(name string) string {
-				if i := slices.IndexFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
-					return token.Attr[i].Value
-				}
-				return ""
-			}
-			if inValue = token.Name.Local == "v"; token.Name.Local == "row" && attribute("r") != "" {
-				s.line, _ = strconv.Atoi(attribute("r")) // the row's texts cannot be read either
-			} else if token.Name.Local == "c" {
-				cell = storedCell{column: cell.column + 1, kind: attribute("t")}
-				cell.style, _ = strconv.Atoi(attribute("s")) // the default is 0
-				if column, _, err := excelize.CellNameToCoordinates(attribute("r")); err == nil {
-					cell.column = column - 1
-				}
-			}
-		case xml.CharData:
-			if inValue {
-				cell.value = strings.TrimSpace(string(token))
-				s.cells = append(s.cells, cell)
-			}
-		case xml.EndElement:
-			if inValue = false; token.Name.Local == "row" {
-				return nil
-			}
-		}
 	}
+	rec.stored = map[int]any{}
+	column := -1
+	for _, cell := range s.row.Cells {
+		column++
+		if named, _, err := excelize.CellNameToCoordinates(cell.Name); err == nil {
+			column = named - 1
+		}
+		if column >= len(rec.Cells) {
+			continue
+		}
+		switch value, err := strconv.ParseFloat(strings.TrimSpace(rec.Cells[column]), 64); {
+		case err == nil && cell.Kind == "b":
+			rec.stored[column] = value != 0
+		case err == nil && (cell.Kind == "" || cell.Kind == "n"):
+			rec.stored[column] = number{value, s.style(cell.Style), s.date1904}
+		default:
+			continue
+		}
+		rec.Cells[column] = strings.ToUpper(fmt.Sprint(rec.stored[column]))
+	}
+	return nil
 }
 
 // numberCell returns n as a cell of book. Styles holds the IDs that book has for earlier numbers' styles.
@@ -177,13 +145,4 @@ func (s *storedCells) style(id int) *numberStyle {
 		}
 	}
 	return s.styles[id]
-}
-
-// close releases s, which may be nil. Nothing was written, so nothing can fail.
-func (s *storedCells) close() {
-	if s != nil {
-		if _ = s.part.Close(); s.ownsBook {
-			_ = s.book.Close()
-		}
-	}
 }

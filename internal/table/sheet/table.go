@@ -71,10 +71,11 @@ type Record struct {
 	From   *Record
 	Places []*Place
 
-	raw              string   // as a text file has it
-	written          []string // the cells of a delimited file's raw, with their quotes and padding
-	offset           int      // of raw in the file's text
-	joinedAt, joined int      // see Join
+	raw              string      // as a text file has it
+	written          []string    // the cells of a delimited file's raw, with their quotes and padding
+	offset           int         // of raw in the file's text
+	stored           map[int]any // a workbook's numbers, dates and truth values, by column
+	joinedAt, joined int         // see Join
 }
 
 // Join returns the record with the cell at an index and n more after it as one cell.
@@ -127,10 +128,9 @@ type Table struct {
 
 	unnamedFirst int // the columns that stand before the header's first name
 
-	stored         func() (*storedCells, error) // nil unless the file is a workbook
-	patch          patcher                      // nil if the format cannot be changed in place
-	usualExtension string                       // of the format
-	source         *Table                       // the file's own table, if this one was made from it
+	patch          patcher // nil if the format cannot be changed in place
+	usualExtension string  // of the format
+	source         *Table  // the file's own table, if this one was made from it
 }
 
 // Read works out the layout of a file. The table reads from src whenever its records are asked for.
@@ -165,7 +165,7 @@ func FromRecords(name string, records [][]string) (*Table, error) {
 func (t *Table) WithRecords(header []string, records Records) (*Table, error) {
 	made := *t
 	made.Header, made.raw, made.headerLine, made.Separator, made.Spaced = header, records, 0, "", false
-	made.source, made.stored = t, nil
+	made.source = t
 	return &made, made.readHead()
 }
 

@@ -23,7 +23,6 @@ func (t *Table) openWorkbook(src *io.SectionReader, opts Options) error {
 		return err
 	}
 	t.Format, t.fromExcel = fmt.Sprintf("workbook, sheet %q", name), true
-	t.stored = func() (*storedCells, error) { return t.openStoredCells(src, nil, name) }
 	t.patch, t.usualExtension = t.patchWorkbook(src, name), ".xlsx"
 	t.raw = func(yield func(Record, error) bool) {
 		book, err := t.unpack(src)
@@ -158,12 +157,13 @@ func (t *Table) chooseSheet(src *io.SectionReader, opts Options) (string, error)
 // sheetRecords returns the values that a sheet's cells hold, whatever their formats show of them.
 func (t *Table) sheetRecords(src *io.SectionReader, book *excelize.File, name string) Records {
 	return func(yield func(Record, error) bool) {
-		stored, err := t.openStoredCells(src, book, name)
+		part, err := openSheet(src, name)
 		if err != nil {
-			yield(Record{}, err)
+			yield(Record{}, t.damaged(err))
 			return
 		}
-		defer stored.close()
+		defer part.Close()
+		stored := newStoredCells(book, part)
 		rows, err := book.Rows(name)
 		if err != nil {
 			yield(Record{}, t.damaged(err))
@@ -173,7 +173,7 @@ func (t *Table) sheetRecords(src *io.SectionReader, book *excelize.File, name st
 		for line, size := 1, 0; err == nil && rows.Next(); line++ {
 			rec := Record{Line: line}
 			if rec.Cells, err = rows.Columns(excelize.Options{RawCellValue: true}); err == nil && slices.ContainsFunc(rec.Cells, isNumber) {
-				err = stored.visit(line, len(rec.Cells), func(column int, v any) { rec.Cells[column] = strings.ToUpper(fmt.Sprint(v)) })
+				err = stored.addTo(&rec)
 			}
 			for _, cell := range rec.Cells {
 				size += len(cell)

@@ -18,10 +18,6 @@ type Writer struct {
 	encoder encoder
 	rows    int
 	ended   bool
-
-	// From one workbook to another, numbers and dates are copied from the cells that open gives.
-	open   func() (*storedCells, error)
-	stored *storedCells
 }
 
 // CheckOutput reports, before any work is paid for, why a table could not be
@@ -53,9 +49,6 @@ func (t *Table) CreateLike(path string, header []string, keep ...string) (*Write
 	}
 	if t.fromExcel && strings.HasSuffix(extension(path), "sv") {
 		_, _ = w.buffer.WriteString("\ufeff") // the buffer keeps an error for Flush
-	}
-	if extension(path) == ".xlsx" {
-		w.open = t.stored
 	}
 	w.encoder = newEncoder(w.buffer)
 	names := make([]any, len(header))
@@ -108,17 +101,12 @@ func (w *Writer) Copy(rec Record, width int, more ...any) error {
 }
 
 // Edit adds a record of the table that the writer is like, as width cells, with those of some columns replaced.
-func (w *Writer) Edit(rec Record, width int, edits map[int]any) (err error) {
+func (w *Writer) Edit(rec Record, width int, edits map[int]any) error {
 	cells := rec.Values(width)
-	if w.open != nil && (w.stored == nil || rec.Line <= w.stored.line) {
-		w.stored.close()
-		w.stored, err = w.open()
-	}
-	if w.stored != nil {
-		err = w.stored.visit(rec.Line, len(cells), func(column int, v any) { cells[column] = v })
-	}
-	if err != nil {
-		return w.failed(err)
+	if extension(w.path) == ".xlsx" { // from one workbook to another, numbers and dates stay what they are
+		for column, v := range rec.stored {
+			cells[column] = v
+		}
 	}
 	for column, cell := range edits {
 		cells[column] = cell
@@ -141,8 +129,6 @@ func (w *Writer) Discard() {
 	if !w.ended {
 		_, w.ended = w.encoder.end(false), true
 	}
-	w.stored.close()
-	w.stored = nil
 	_ = w.file.Close()
 	_ = os.Remove(w.file.Name())
 }
