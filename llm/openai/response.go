@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/llm/internal/reply"
@@ -33,8 +34,8 @@ type completion struct {
 
 type choice struct {
 	Message *struct {
-		Content, Reasoning content
-		ReasoningContent   content `json:"reasoning_content"`
+		Content, Reasoning json.RawMessage
+		ReasoningContent   json.RawMessage `json:"reasoning_content"`
 		Refusal            string
 		ToolCalls          []toolCall `json:"tool_calls"`
 	}
@@ -68,15 +69,16 @@ func readCompletion(body []byte) (response, error) {
 	}
 	choice := c.Choices[0]
 	raw := reply.Raw{Model: c.Model, HiddenTokens: c.Usage.Details.ReasoningTokens}
-	raw.Thinking = cmp.Or(choice.Message.ReasoningContent.all(), choice.Message.Reasoning.all(), choice.Message.Content.thinking)
-	raw.Text, raw.Logprobs = choice.Message.Content.text, choice.Logprobs.Content
+	content := chatmessage.Content(choice.Message.Content)
+	raw.Thinking = cmp.Or(thinkingIn(choice.Message.ReasoningContent), thinkingIn(choice.Message.Reasoning), content.Thinking)
+	raw.Text, raw.Logprobs = content.Joined, choice.Logprobs.Content
 	raw.PromptTokens, raw.ReplyTokens = c.Usage.PromptTokens, c.Usage.CompletionTokens
 	raw.Duration = time.Duration((c.Timings.PromptMS + c.Timings.PredictedMS) * float64(time.Millisecond))
 	for _, call := range choice.Message.ToolCalls {
 		raw.ToolCalls = append(raw.ToolCalls, fromToolCall(call))
 	}
 	var err error
-	switch unmarked, refusal := string(choice.FinishReason) == "null", cmp.Or(choice.Message.Refusal, choice.Message.Content.refusal); {
+	switch unmarked, refusal := string(choice.FinishReason) == "null", cmp.Or(choice.Message.Refusal, content.Refusal); {
 	case refusal != "":
 		err = transport.FilterError(refusal)
 	case unmarked && reply.Repeats(raw.Thinking+raw.Text):
@@ -87,6 +89,11 @@ func readCompletion(body []byte) (response, error) {
 		err = raw.End(choice.reason())
 	}
 	return response{raw, c.Provider != ""}, err
+}
+
+func thinkingIn(member json.RawMessage) string {
+	content := chatmessage.Content(member)
+	return content.Thinking + content.Joined
 }
 
 var wrapperStart = regexp.MustCompile(`^\{\s*"` + wrapper + `"\s*:\s*`)

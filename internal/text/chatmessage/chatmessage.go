@@ -36,6 +36,8 @@ type Message struct {
 	Path []string
 	// Written is the text with any thinking and calls that are written into it.
 	Written string
+	// Joined is the text with nothing between its pieces, as a model wrote it. Thinking and Refusal come from parts of those kinds.
+	Joined, Thinking, Refusal string
 	// Calls are the tools that the assistant called.
 	Calls []Call
 	// Unweighted reports that the message is marked as not to be learned from.
@@ -181,13 +183,20 @@ func (m *Message) addPart(n node) {
 	part := n.object()
 	switch kind := kindOf(part); unpunctuated.Replace(strings.ToLower(kind)) {
 	case "thinking", "redactedthinking", "reasoning", "reasoningcontent", "cachepoint":
+		m.Thinking += Content(part.get("thinking", "text", "summary").raw).Joined
 	case "tooluse", "toolcall", "functioncall":
 		m.addCall(n)
 	case "toolresult", "functionresponse":
 		m.addContent(part.get("content", kind))
 	case "text", "inputtext", "outputtext", "refusal":
-		if string(part.get("thought").raw) != "true" {
-			m.addText(part.get("text", "refusal", "content", "value"))
+		text := part.get("text", "refusal", "content", "value")
+		if inner := text.object().get("value"); inner.raw != nil { // as OpenAI's assistants write it
+			text = inner
+		}
+		if m.Refusal += part.get("refusal").text(); string(part.get("thought").raw) == "true" {
+			m.Thinking += text.text()
+		} else {
+			m.addText(text)
 		}
 	default:
 		if part.members == nil {
@@ -199,7 +208,8 @@ func (m *Message) addPart(n node) {
 }
 
 func (m *Message) addText(n node) {
-	switch text := n.text(); {
+	text := n.text()
+	switch m.Joined += text; {
 	case text == "":
 	case m.Text == "":
 		m.Text, m.Path = text, n.path

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -171,37 +172,33 @@ func fewTries(ctx context.Context, err error) bool {
 
 // retry calls try until it succeeds, fails for good, or has failed for the retry time.
 func (c *Client) retry(ctx context.Context, try func() error) error {
-	pauses := backoff.ExponentialBackOff{
+	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: c.server.RetryTime / 400, MaxInterval: c.server.RetryTime / 8,
 		Multiplier: 2, RandomizationFactor: 0.3,
 	}
-	var deadline time.Time
-	for tries := 1; ; tries++ {
+	tries, deadline := 0, time.Time{}
+	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := try()
-		switch {
+		switch tries++; {
 		case err == nil:
-			return nil
+			return nil, nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return nil, backoff.Permanent(ctx.Err())
 		case !c.reached.Load() && unreachable(err):
-			return fmt.Errorf("%w at %s (%w)", llm.ErrNoServer, c.URL(), err)
+			return nil, backoff.Permanent(fmt.Errorf("%w at %s (%w)", llm.ErrNoServer, c.URL(), err))
 		case c.lasting(err) || c.server.RetryTime < 0:
-			return fmt.Errorf("%s: %w", c.URL(), err)
+			return nil, backoff.Permanent(fmt.Errorf("%s: %w", c.URL(), err))
 		case tries == 1:
 			deadline = time.Now().Add(c.server.RetryTime)
 		case tries >= minTries && (time.Now().After(deadline) || fewTries(ctx, err)):
-			return fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, outlastedError{err})
+			return nil, backoff.Permanent(fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, outlastedError{err}))
 		}
-		pause := max(pauses.NextBackOff(), Status(err).RetryAfter)
-		if c.server.OnRetry != nil {
-			c.server.OnRetry(fmt.Errorf("%s: %w", c.URL(), err), pause)
+		if pause := Status(err).RetryAfter; pause > 0 {
+			return nil, errkind.Errorf(&backoff.RetryAfterError{Duration: pause}, "%s: %w", c.URL(), err)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return nil, fmt.Errorf("%s: %w", c.URL(), err)
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0), backoff.WithNotify(c.server.OnRetry))
+	return err
 }
 
 // send makes one try.
