@@ -2,8 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"errors"
-	"io"
 	"sync"
 	"time"
 
@@ -14,8 +12,8 @@ import (
 // drainTime limits the wait, since a client that has left may never read the answers.
 const drainTime = 30 * time.Second
 
-// draining answers the calls in hand before it lets the end of the input end the
-// session, so that requests can be piped in. The SDK would drop them.
+// draining answers the calls that it has read before the session ends, so that
+// requests can be piped in. The SDK drops them when the input ends.
 type draining struct{ mcp.Transport }
 
 func (t draining) Connect(ctx context.Context) (mcp.Connection, error) {
@@ -37,7 +35,7 @@ func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
 		c.inHand.LoadOrStore(req.ID, make(chan struct{}))
 	}
-	if errors.Is(err, io.EOF) {
+	if err != nil {
 		c.drain(ctx)
 	}
 	return msg, err

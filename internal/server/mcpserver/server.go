@@ -27,10 +27,14 @@ func Serve(ctx context.Context, svc *service.Service, release string, in io.Read
 	offered := &prompts{svc: svc, server: server}
 	server.AddReceivingMiddleware(offered.keepCurrent)
 	tools{svc, offered}.addTo(server)
-	client := newLines(in, out)
-	err := server.Run(ctx, draining{&mcp.IOTransport{Reader: client, Writer: client, MaxLineLength: maxMessage}})
+	err := server.Run(ctx, draining{&mcp.IOTransport{Reader: io.NopCloser(in), Writer: leftOpen{out}, MaxLineLength: maxMessage}})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the session ended, because the client left, broke the protocol or sent a line of over %d MiB: %w", maxMessage>>20, err)
+		return fmt.Errorf("the session ended, because the client left, or sent a line that is not a JSON-RPC message or is over %d MiB: %w", maxMessage>>20, err)
 	}
 	return nil
 }
+
+// leftOpen is a writer that its owner closes.
+type leftOpen struct{ io.Writer }
+
+func (leftOpen) Close() error { return nil }

@@ -95,13 +95,14 @@ func TestCallsPipedInAreAnsweredAfterTheInputEnds(t *testing.T) {
 	}
 }
 
-func TestAMalformedLineIsAnsweredAndTheSessionGoesOn(t *testing.T) {
+func TestAMalformedLineEndsTheSessionOnceEarlierCallsAreAnswered(t *testing.T) {
 	svc := service.New(service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}})
 	defer svc.Close()
-	const calls = "{\"jsonrpc\":\n\n[]\n{\"a\":1}\n" + `{"jsonrpc":"2.0","id":7,"method":"ping"} `
-	var out strings.Builder
-	err := Serve(t.Context(), svc, "test", strings.NewReader(calls), &out)
-	if got := out.String(); err != nil || strings.Count(got, "-32700") != 1 || strings.Count(got, "-32600") != 2 || !strings.Contains(got, `"id":7`) {
-		t.Errorf("got %v and:\n%s", err, got)
+	for _, line := range []string{`{"jsonrpc":`, `[]`, `{"a":1}`, `"` + strings.Repeat("x", 2*maxMessage) + `"`} {
+		var out strings.Builder
+		err := Serve(t.Context(), svc, "test", strings.NewReader(`{"jsonrpc":"2.0","id":7,"method":"ping"}`+"\n"+line+"\n"), &out)
+		if err == nil || !strings.Contains(err.Error(), "not a JSON-RPC message or is over 4 MiB") || !strings.Contains(out.String(), `"id":7`) {
+			t.Errorf("%.20s gave %v and:\n%s", line, err, &out)
+		}
 	}
 }
