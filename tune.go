@@ -9,19 +9,25 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/ownprompt"
-	"github.com/prompttune/prompttune/internal/naming/refs"
+	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 )
 
 // A Job says what to tune. Only Data and Model must be set. A field that is named
-// like a flag of the tune command means the same, and errors call it by that flag.
+// like a flag of the tune command means the same.
 type Job struct {
 	// Data is the path of a labelled file, and Test that of the test rows if they have their own.
 	Data, Test string
@@ -61,7 +67,15 @@ type Result struct {
 // scores and the record of the rows used. No row that the name or an ancestor has used is
 // tested on. Once the run has begun, the result holds the best so far even beside an error.
 func Tune(ctx context.Context, job Job) (result Result, err error) {
-	req, err := job.request()
+	defer func() {
+		for i, warning := range result.Warnings {
+			result.Warnings[i] = inGoTerms(warning)
+		}
+		if err != nil && inGoTerms(err.Error()) != err.Error() {
+			err = jobError{err}
+		}
+	}()
+	req, err := job.spec()
 	if err != nil {
 		return result, err
 	}
@@ -75,14 +89,14 @@ func Tune(ctx context.Context, job Job) (result Result, err error) {
 			mu.Lock()
 			defer mu.Unlock()
 			switch e := e.(type) {
-			case app.Data:
+			case data.Data:
 				result.Warnings = append(result.Warnings, e.Warnings...)
 			case app.Warning:
 				result.Warnings = append(result.Warnings, string(e))
 			}
 		},
 	}
-	tuned, err := a.Tune(ctx, req)
+	tuned, err := tune.Run(ctx, a, req)
 	if tuned == nil {
 		return result, err
 	}
@@ -94,31 +108,42 @@ func Tune(ctx context.Context, job Job) (result Result, err error) {
 	return result, err
 }
 
-func (job Job) request() (req app.TuneRequest, err error) {
-	req = app.TuneRequest{Data: app.Source{Name: job.Data}, Test: app.Source{Name: job.Test}, Options: job.Options, Name: job.Name, From: job.From}
-	req.Model, req.Server, req.Scoring = job.Model, app.DefaultServer, app.DefaultScoring
-	req.Server.Host, req.Server.API = job.Host, cmp.Or(job.API, req.Server.API)
-	req.Server.Concurrency = cmp.Or(job.Settings.Concurrency, req.Server.Concurrency)
-	req.EmbedModel, req.EscalateModel = job.EmbedModel, job.EscalateModel
-	req.Scoring.Scorers, req.Scoring.Criteria = job.Scorers, job.Criteria
-	req.Plan.Start.Text, req.Plan.Tag, req.Plan.Settings = job.Prompt, job.Tag, job.Settings
-	req.Answers = ownprompt.Format{Schema: job.Schema, AnswerField: job.AnswerField, Labels: job.Labels}
-	req.Plan.Settings.MaxIterations = cmp.Or(job.Settings.MaxIterations, 20)
+func (job Job) spec() (spec.Spec, error) {
+	s := spec.Default()
+	defaults := s.Search
+	s.Data, s.Test, s.Read = data.Source{Name: job.Data}, data.Source{Name: job.Test}, job.Options
+	s.Name, s.Tag, s.From, s.Prompt = job.Name, job.Tag, job.From, job.Prompt
+	s.Answers = ownprompt.Format{Schema: job.Schema, AnswerField: job.AnswerField, Labels: job.Labels}
+	s.Models.Task = spec.Model{Name: job.Model, Host: job.Host, API: cmp.Or(job.API, spec.APIOllama)}
+	s.Models.Embedder.Name, s.Models.Escalation.Name = job.EmbedModel, job.EscalateModel
+	s.Models.Concurrency = cmp.Or(job.Settings.Concurrency, s.Models.Concurrency)
+	s.Scoring.Scorers, s.Scoring.Criteria = job.Scorers, job.Criteria
+	s.Search = job.Settings
+	s.Search.MaxIterations, s.Search.MaxExamples = cmp.Or(s.Search.MaxIterations, defaults.MaxIterations), cmp.Or(s.Search.MaxExamples, defaults.MaxExamples)
+	s.Search.Target, s.Search.Reason = cmp.Or(s.Search.Target, defaults.Target), cmp.Or(s.Search.Reason, defaults.Reason)
 
 	settings := reflect.ValueOf(job.Settings)
 	for field, value := range settings.Fields() {
 		if kind := value.Kind(); (kind == reflect.Func || kind == reflect.Interface) && !value.IsNil() {
-			return req, fmt.Errorf("%w: Settings.%s cannot be stored with a run: leave it nil, or call tuner.Tune", tuner.ErrSettings, field.Name)
+			return s, fmt.Errorf("%w: Settings.%s cannot be stored with a run: leave it nil, or call tuner.Tune", tuner.ErrSettings, field.Name)
 		}
 	}
-	if job.From != "" && job.Prompt != "" {
-		return req, fmt.Errorf("%w: set From or Prompt, not both", tuner.ErrSettings)
+	if err := s.Check(); err != nil {
+		return s, errkind.Errorf(tuner.ErrSettings, "%w", err)
 	}
-	if job.Name != "" {
-		err = refs.CheckName(job.Name)
-	}
-	if job.Tag != "" {
-		err = cmp.Or(err, refs.CheckTag(job.Tag))
-	}
-	return req, err
+	return s, nil
+}
+
+// A jobError is an error whose message names fields of a [Job] where it would name flags: MaxError for --max-error.
+type jobError struct{ error }
+
+func (e jobError) Unwrap() error { return e.error }
+
+func (e jobError) Error() string { return inGoTerms(e.error.Error()) }
+
+func inGoTerms(message string) string {
+	return spec.Reword(message, func(field string) string {
+		name := strings.ReplaceAll(cases.Title(language.English).String(field), "-", "")
+		return cmp.Or(map[string]string{"Api": "API", "ContentColumn": "ContentColumns", "Scorer": "Scorers", "LabelsFile": "Labels"}[name], name)
+	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune"
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/demo"
+	"github.com/prompttune/prompttune/internal/demo"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/prompttune/prompttune/tuner"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/archive"
+	"github.com/prompttune/prompttune/internal/app/versions/archive"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )

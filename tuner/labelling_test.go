@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app/labelling"
+	"github.com/prompttune/prompttune/internal/app/label/labelling"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/stats"

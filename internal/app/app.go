@@ -1,6 +1,7 @@
-// Package app is the application behind the commands, the pages and the MCP
-// server. It takes typed requests, and sends events while it works on them. It
-// reads no flag or environment variable, and prints nothing.
+// Package app is the application behind the commands, the pages and the MCP server. Each
+// folder is one job, or something that jobs share; this one holds what all of them do: the
+// catalog and the run log, the files that commands write, events and errors. Nothing here
+// or below reads a flag or an environment variable, or prints.
 package app
 
 import (
@@ -11,7 +12,6 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app/bulk"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/prompt"
@@ -33,20 +33,32 @@ type App struct {
 	// CacheLimit gives the most bytes that the reply cache may hold.
 	CacheLimit func() (int64, error)
 	// Defaults gives the address and the key for a kind of server. The role is ""
-	// unless the server is the mutator's or the judge's own.
+	// unless a role has a server of its own.
 	Defaults func(api, role string) ServerDefaults
 
 	// OnEvent follows a request. A [Note] or a [Warning] may come from any
 	// goroutine, and the other events come one at a time.
 	OnEvent func(Event)
-	// AskForFeedback is as [tuner.Settings.Ask]. Without it, an interactive tune waits for [App.Resume].
+	// AskForFeedback is as [tuner.Settings.Ask]. Without it, an interactive tune waits to be resumed.
 	AskForFeedback func(ctx context.Context, best runlog.Step, wrong []tuner.Outcome) (feedback string, err error)
 	// AskAboutDraft is the same for refine. A zero decision leaves the run waiting.
 	AskAboutDraft func(ctx context.Context, soFar refine.Result) refine.Decision
 }
 
-// An Event is one of the types below, or [Data], [JudgeTest], [tuner.Progress],
-// or a [runlog.Step] that has been stored.
+// ServerDefaults are what a run does not store about a server. The fields that end in
+// Source say where a user sets each, for messages.
+type ServerDefaults struct {
+	Host, HostSource string
+	// Key is for whichever server is named.
+	Key, KeySource string
+	// VendorKey is the key of an account with OpenAI or Ollama, which other programs use too.
+	VendorKey, VendorKeySource string
+	// ID is as [llm.Server.ID].
+	ID string
+}
+
+// An Event is one of the types below, a [tuner.Progress], a [runlog.Step] that
+// has been stored, or a type that a job's package says is one.
 type Event any
 
 type (
@@ -60,34 +72,32 @@ type (
 	ScorerChosen string
 	// EmbedderChosen says which embedding model a new run uses, or that it found none.
 	EmbedderChosen string
-	// FileOpened comes before the rows of a file are answered.
-	FileOpened struct{ *bulk.File }
 	// RunBegan comes once a new or resumed run is in the run log and locked.
 	RunBegan struct{ runlog.Run }
 	// SearchBegan comes when the tuner has accepted its settings, before its first request.
 	SearchBegan struct{ dataset.Split }
 	// Diverged gives the first step that a replay does not repeat.
 	Diverged struct{ Step int }
-	// RefineStep is a step of a refine run.
-	RefineStep struct {
-		refine.Step
-		SeveralDrafts bool
-	}
 )
 
-func (a App) send(e Event) {
+// Send passes an event on.
+func (a App) Send(e Event) {
 	if a.OnEvent != nil {
 		a.OnEvent(e)
 	}
 }
 
-func (a App) notef(format string, args ...any) { a.send(Note(fmt.Sprintf(format, args...))) }
-func (a App) warnf(format string, args ...any) { a.send(Warning(fmt.Sprintf(format, args...))) }
+// Notef sends a [Note].
+func (a App) Notef(format string, args ...any) { a.Send(Note(fmt.Sprintf(format, args...))) }
+
+// Warnf sends a [Warning].
+func (a App) Warnf(format string, args ...any) { a.Send(Warning(fmt.Sprintf(format, args...))) }
 
 // ErrInvalid reports a request that cannot be met as it stands.
 var ErrInvalid = errors.New("invalid request")
 
-func invalidf(format string, args ...any) error { return errkind.Errorf(ErrInvalid, format, args...) }
+// Invalidf returns an [ErrInvalid].
+func Invalidf(format string, args ...any) error { return errkind.Errorf(ErrInvalid, format, args...) }
 
 // IsBadInput reports whether an error is the fault of the request or its files, and not of the system.
 func IsBadInput(err error) bool {

@@ -1,17 +1,14 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/aimu"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/tuner/refine"
+	"github.com/prompttune/prompttune/internal/app/versions/aimu"
 )
 
 // A CatalogMode says what a request does to the catalog.
@@ -35,7 +32,7 @@ func (a App) OpenCatalog(ctx context.Context, mode CatalogMode) (*catalog.Catalo
 	case errors.Is(err, catalog.ErrNoCatalog) && mode != AddToCatalog:
 		return nil, fmt.Errorf("%w: make one with prompttune tune, add or import, or name another with --catalog", err)
 	case errors.Is(err, catalog.ErrNotCatalog) && aimu.IsCatalog(ctx, a.Catalog):
-		return nil, invalidf("%s is a catalog of the Python package aimu, and was left as it is: copy it into a new one with prompttune import %[1]s --catalog prompttune.db", a.Catalog)
+		return nil, Invalidf("%s is a catalog of the Python package aimu, and was left as it is: copy it into a new one with prompttune import %[1]s --catalog prompttune.db", a.Catalog)
 	case errors.Is(err, catalog.ErrNotCatalog):
 		return nil, fmt.Errorf("%w: name another file with --catalog", err)
 	case err == nil && mode == ChangeCatalog:
@@ -93,8 +90,8 @@ func (a App) OpenRunLog(ctx context.Context) (log *runlog.Log, err error) {
 	return log, err
 }
 
-// readRunLog calls read with the run log, if there is one.
-func (a App) readRunLog(ctx context.Context, read func(*runlog.Log) error) error {
+// ReadRunLog calls read with the run log, if there is one.
+func (a App) ReadRunLog(ctx context.Context, read func(*runlog.Log) error) error {
 	log, err := runlog.OpenReadOnly(ctx, a.RunLogPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -103,65 +100,4 @@ func (a App) readRunLog(ctx context.Context, read func(*runlog.Log) error) error
 	}
 	defer log.Close()
 	return read(log)
-}
-
-// Runs returns every run, newest first.
-func (a App) Runs(ctx context.Context) ([]runlog.Run, error) {
-	runs := []runlog.Run{}
-	err := a.readRunLog(ctx, func(log *runlog.Log) (err error) {
-		runs, err = log.Runs(ctx)
-		return err
-	})
-	return runs, err
-}
-
-// A StoredRun is a run as the run log has it. The settings are those of its kind.
-type StoredRun struct {
-	runlog.Tuning
-	TuneSettings   TuneSettings
-	RefineSettings RefineSettings
-	RefineResult   RefineResult
-}
-
-// FindRun reads the run with an ID, or else the newest run of that name.
-func (a App) FindRun(ctx context.Context, id string) (run StoredRun, err error) {
-	log, err := runlog.OpenReadOnly(ctx, a.RunLogPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return run, invalidf("there is no run %q: %w; if it used another catalog, name that with --catalog", id, err)
-	} else if err != nil {
-		return run, err
-	}
-	defer log.Close()
-	return ReadRun(ctx, log, id)
-}
-
-// ReadRun is [App.FindRun] in a log that is open.
-func ReadRun(ctx context.Context, log *runlog.Log, id string) (run StoredRun, err error) {
-	if run.Tuning, err = log.Tuning(ctx, id); err != nil {
-		return run, err
-	}
-	if run.Kind == runlog.KindTune {
-		err = log.Settings(ctx, run.ID, &run.TuneSettings)
-		run.TuneSettings.upgrade()
-		return run, err
-	}
-	run.RefineResult = RefineResult{Run: run.ID, Model: run.Model, Result: refine.Result{Steps: []refine.Step{}}}
-	err = cmp.Or(log.Settings(ctx, run.ID, &run.RefineSettings), log.Result(ctx, run.ID, &run.RefineResult))
-	run.RefineResult.State = run.State
-	return run, err
-}
-
-// WithRequest returns a version with the request to the mutator that made it, if the run log has that.
-func (a App) WithRequest(ctx context.Context, v catalog.Version) (catalog.Version, error) {
-	if v.Run == "" || v.Request != "" {
-		return v, nil
-	}
-	err := a.readRunLog(ctx, func(log *runlog.Log) error {
-		steps, err := log.Steps(ctx, v.Run)
-		if i := slices.IndexFunc(steps, func(s runlog.Step) bool { return s.Number == v.Step && s.Kept && s.Move == v.Move }); i >= 0 {
-			v.Request = steps[i].Request
-		}
-		return err
-	})
-	return v, err
 }

@@ -26,21 +26,21 @@ func (a App) CheckOut(ctx context.Context, out OutFile) error {
 	if info, err := os.Stat(out.Path); err != nil || out.Force || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil // there is nothing to lose, and the writer says what else is wrong
 	}
-	last := a.lastWritten(ctx, out.Path)
+	last := a.LastWritten(ctx, out.Path)
 	if last.Command != out.Command {
-		return invalidf("%s exists already, and was not written by %s: name another file, or add --force to replace it", out.Path, out.Command)
+		return Invalidf("%s exists already, and was not written by %s: name another file, or add --force to replace it", out.Path, out.Command)
 	}
 	hash, err := hashOf(out.Path)
 	if err == nil && hash != last.Hash {
-		return invalidf("%s has been edited since %s wrote it: name another file, or add --force to replace it", out.Path, out.Command)
+		return Invalidf("%s has been edited since %s wrote it: name another file, or add --force to replace it", out.Path, out.Command)
 	}
 	return err
 }
 
-// lastWritten returns the run log's record of a file. Without a log that can be read, no file is known to be ours.
-func (a App) lastWritten(ctx context.Context, name string) (last runlog.Output) {
+// LastWritten returns the run log's record of a file. Without a log that can be read, no file is known to be ours.
+func (a App) LastWritten(ctx context.Context, name string) (last runlog.Output) {
 	if path, err := filepath.Abs(name); err == nil {
-		_ = a.readRunLog(ctx, func(log *runlog.Log) (err error) {
+		_ = a.ReadRunLog(ctx, func(log *runlog.Log) (err error) {
 			last, err = log.Output(ctx, path)
 			return err
 		})
@@ -48,8 +48,8 @@ func (a App) lastWritten(ctx context.Context, name string) (last runlog.Output) 
 	return last
 }
 
-// noteOut records a file as the command's own. If that fails, as in a read-only folder, replacing the file will need force.
-func (a App) noteOut(ctx context.Context, out OutFile) {
+// NoteOut records a file as the command's own. If that fails, as in a read-only folder, replacing the file will need force.
+func (a App) NoteOut(ctx context.Context, out OutFile) {
 	path, pathErr := filepath.Abs(out.Path)
 	hash, err := hashOf(out.Path)
 	if err != nil || pathErr != nil {
@@ -69,7 +69,7 @@ func (a App) WriteOut(ctx context.Context, out OutFile, write func() error) erro
 	if err := write(); err != nil {
 		return err
 	}
-	a.noteOut(ctx, out)
+	a.NoteOut(ctx, out)
 	return nil
 }
 

@@ -6,12 +6,13 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/versions"
 	"github.com/prompttune/prompttune/internal/cli/catalogview"
 	"github.com/spf13/cobra"
 )
 
 type addOptions struct {
-	app.Edit
+	versions.Edit
 	file   string
 	format formatFlags
 }

@@ -24,7 +24,7 @@ func TestTheCatalogsPages(t *testing.T) {
 	files := map[string]string{
 		"prompts.db": read("catalog/testdata/format1.db"),
 		"base.json":  read("catalog/testdata/format1.json"),
-		"aimu.db":    read("internal/app/aimu/testdata/aimu-catalog.db"),
+		"aimu.db":    read("internal/app/versions/aimu/testdata/aimu-catalog.db"),
 		"gate.csv":   "text,label\nIt crashes,bug\nIt hangs,bug\nNo sound,bug\nBlank page,bug\nWrong colours,bug\nRefund me,billing\n",
 	}
 	t.Chdir(e.dir)

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/spf13/cobra"
 )
 
 func newCheckCmd(c *console) *cobra.Command {
-	var req app.CheckRequest
+	var req data.CheckRequest
 	cmd := &cobra.Command{
 		Use:   "check DATA",
 		Short: "Say how a data file is read, and what is wrong with it",
@@ -19,11 +19,11 @@ or - for standard input.`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Data, req.Test = c.source(args[0]), c.source(req.Test.Name)
-			d, err := c.app().Check(cmd.Context(), req)
+			d, err := data.Check(cmd.Context(), c.app(), req)
 			if err != nil {
 				return err
 			}
-			return c.report(newCheckJSON(d), func(p *report.Printer) {
+			return c.report(newCheckJSON(d), func(p *screen.Printer) {
 				p.Data(d)
 				c.remarks.Warnings(d.Warnings)
 				p.DataTables(d)
@@ -35,7 +35,7 @@ or - for standard input.`,
 	cmd.Flags().StringVar(&req.Test.Name, "test", "", "`file` of test rows, to check for overlap")
 	cmd.Flags().Uint64Var(&req.Seed, "seed", 0, "seed of the split")
 	cmd.Flags().IntVar(&req.Options.ContextSize, "context-size", 0, "context in `tokens` that rows must fit (default 4096)")
-	return cmd
+	return withTaskFile(c, cmd)
 }
 
 type checkJSON struct {
@@ -57,7 +57,7 @@ type checkJSON struct {
 	Warnings       []string          `json:"warnings"`
 }
 
-func newCheckJSON(d app.Data) checkJSON {
+func newCheckJSON(d data.Data) checkJSON {
 	set := d.Set
 	out := checkJSON{
 		Rows: set.Len() + set.LeftOut, LeftOut: set.LeftOut, Format: set.Format, Task: set.Task,

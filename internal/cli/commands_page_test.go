@@ -76,7 +76,11 @@ const exitTable = `
 // writeCommand writes a command's help. It stands in a code block, where its layout and its brackets survive.
 func writeCommand(b *strings.Builder, cmd *cobra.Command, heading string) {
 	fmt.Fprintf(b, "\n%s %s\n\n%s.\n\n```text\n%s\n", heading, strings.TrimPrefix(cmd.CommandPath(), "prompttune "), cmd.Short, cmd.UseLine())
-	for _, part := range []string{cmd.Long, cmd.LocalFlags().FlagUsagesWrapped(120)} {
+	ownFlags, _, _ := strings.Cut(flagHelp(cmd, true), groupGeneral+":")
+	if cmd.Flag("config") != nil {
+		ownFlags += "It also takes --config FILE: see task-files.md."
+	}
+	for _, part := range []string{cmd.Long, ownFlags} {
 		if part != "" {
 			fmt.Fprintf(b, "\n%s\n", strings.TrimRight(part, "\n"))
 		}

@@ -11,9 +11,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/cli/catalogview"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/cli/term"
 )
 
@@ -25,15 +27,17 @@ type console struct {
 	getenv         func(string) string
 	release        string
 	// remarks prints to stderr, clear of the progress line that watcher draws.
-	remarks *report.Printer
-	watcher *report.Watcher
+	remarks *screen.Printer
+	watcher *screen.Watcher
 
-	catalogFlag     string
+	catalogFlag string
+	// dir is where commands are started, if not in the current folder.
+	dir             string
 	json, wroteJSON bool
 }
 
 func newConsole(stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) *console {
-	remarks := report.New(stderr, getenv)
+	remarks := screen.New(stderr, getenv)
 	c := &console{stdin: stdin, stdout: stdout, stderr: stderr, getenv: getenv, release: "(devel)", remarks: remarks, watcher: remarks.Watch()}
 	if term.IsTerminal(stdin) && term.IsTerminal(stderr) {
 		c.watcher.AskAt(stdin)
@@ -45,7 +49,7 @@ func newConsole(stdin io.Reader, stdout, stderr io.Writer, getenv func(string) s
 func (c *console) app() app.App {
 	dir, _ := os.Getwd() // without it, commands start in the current folder
 	return app.App{
-		Catalog: cmp.Or(c.catalogFlag, c.getenv("PROMPTTUNE_CATALOG"), "prompts.db"), Dir: dir, Release: c.release,
+		Catalog: cmp.Or(c.catalogFlag, c.getenv("PROMPTTUNE_CATALOG"), "prompts.db"), Dir: cmp.Or(c.dir, dir), Release: c.release,
 		CacheLimit: c.cacheLimit, Defaults: c.serverDefaults,
 		OnEvent: c.watcher.Show, AskForFeedback: c.watcher.AskForFeedback, AskAboutDraft: c.watcher.AskAboutDraft,
 	}
@@ -65,7 +69,7 @@ func (c *console) cacheLimit() (int64, error) {
 
 func (c *console) serverDefaults(api, role string) app.ServerDefaults {
 	host, key, apiKey := "OLLAMA_HOST", "PROMPTTUNE_API_KEY", strings.ToUpper(api)+"_API_KEY"
-	if api == app.APIOpenAI {
+	if api == spec.APIOpenAI {
 		host = "OPENAI_BASE_URL"
 	}
 	if role != "" {
@@ -88,12 +92,12 @@ func (c *console) writeJSON(v any) error {
 }
 
 // report writes object if --json was given, and else calls show with a printer for stdout.
-func (c *console) report(object any, show func(*report.Printer)) error {
+func (c *console) report(object any, show func(*screen.Printer)) error {
 	if c.json {
 		return c.writeJSON(object)
 	}
 	c.watcher.Clear()
-	show(report.New(c.stdout, c.getenv))
+	show(screen.New(c.stdout, c.getenv))
 	return nil
 }
 
@@ -119,9 +123,9 @@ func (c *console) remarkf(format string, args ...any) { c.remarks.Line(format, a
 func (c *console) warnf(format string, args ...any)   { c.remarks.Line("warning: "+format, args...) }
 
 // source returns the data file at path, or standard input for "-".
-func (c *console) source(path string) app.Source {
+func (c *console) source(path string) data.Source {
 	if path == "-" {
-		return app.Source{Name: "standard input", Reader: c.stdin}
+		return data.Source{Name: "standard input", Reader: c.stdin}
 	}
-	return app.Source{Name: path}
+	return data.Source{Name: path}
 }

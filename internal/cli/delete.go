@@ -10,6 +10,7 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/app/runs"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/spf13/cobra"
@@ -64,18 +65,18 @@ func runDelete(ctx context.Context, c *console, ref string, o deleteOptions) err
 			}
 			what += ", tagged " + strings.Join(tags, ", ")
 		}
-		var runs []runlog.Run
+		var past []runlog.Run
 		if o.all || len(versions) == 1 {
-			if runs, err = c.app().RunsOf(ctx, v.Name, v.Model); err != nil {
+			if past, err = runs.Of(ctx, c.app(), v.Name, v.Model); err != nil {
 				return err
-			} else if len(runs) > 0 {
-				what += ", with its " + say.Count(len(runs), "run")
+			} else if len(past) > 0 {
+				what += ", with its " + say.Count(len(past), "run")
 			}
 		}
 		if err := confirmDelete(ctx, c, what, o.yes); err != nil {
 			return err
 		}
-		if err := c.app().DeleteRuns(ctx, runs...); err != nil { // first, so that the same command can try again
+		if err := runs.Delete(ctx, c.app(), past...); err != nil { // first, so that the same command can try again
 			return err
 		}
 		count := 1
@@ -87,7 +88,7 @@ func runDelete(ctx context.Context, c *console, ref string, o deleteOptions) err
 		if err != nil {
 			return err
 		}
-		return c.present(map[string]any{"name": v.Name, "model": v.Model, "deleted": count, "tags_removed": tags, "runs_deleted": len(runs)}, sentencef("Deleted %s.", what))
+		return c.present(map[string]any{"name": v.Name, "model": v.Model, "deleted": count, "tags_removed": tags, "runs_deleted": len(past)}, sentencef("Deleted %s.", what))
 	})
 }
 
@@ -116,7 +117,7 @@ The versions that it stored stay in the catalog.`,
 }
 
 func deleteRun(ctx context.Context, c *console, id string, yes bool) error {
-	run, err := c.app().FindRun(ctx, id)
+	run, err := runs.Find(ctx, c.app(), id)
 	if err != nil {
 		return withRunsHint(c, err)
 	}
@@ -124,7 +125,7 @@ func deleteRun(ctx context.Context, c *console, id string, yes bool) error {
 	if err := confirmDelete(ctx, c, what, yes || !term.IsTerminal(c.stdin)); err != nil {
 		return err
 	}
-	if err := c.app().DeleteRuns(ctx, run.Run); err != nil {
+	if err := runs.Delete(ctx, c.app(), run.Run); err != nil {
 		return err
 	}
 	return c.present(map[string]string{"deleted": run.ID}, sentencef("Deleted %s.", what))

@@ -6,13 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/eval"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/spf13/cobra"
 )
 
 type evalOptions struct {
-	app.EvalRequest
+	eval.Request
 	judgeFile string
 }
 
@@ -48,7 +48,7 @@ than that of --against by more than chance.`,
 	flags.StringArrayVar(&o.On, "on", nil, "`model` to run it on; repeat it to compare (default: the version's own)")
 	flags.StringVar(&o.Metric, "metric", "", "`metric` to report and gate on (default: the one that it was tuned for)")
 	flags.Var(repeatable[float64]{&o.Gates.Min, "float64", parseNumber}, "min", "fail if the `score` is under this; repeatable")
-	flags.Var(repeatable[app.Gate]{&o.Gates.Metrics, "stringArray", app.ParseGate}, "gate", "fail unless this `'METRIC>=N'` holds, or with >, <= or <; repeatable")
+	flags.Var(repeatable[eval.Gate]{&o.Gates.Metrics, "stringArray", eval.ParseGate}, "gate", "fail unless this `'METRIC>=N'` holds, or with >, <= or <; repeatable")
 	flags.StringVar(&o.Against, "against", "", "fail if it is worse than this `version` on the same rows")
 	flags.StringVar(&o.AgainstModel, "against-model", "", "`model` that --against is stored for and runs on (default: REF's, if that has it)")
 	flags.Float64Var(&maxDrop, "max-drop", 0, "fail if the score is more than this `amount` under that of --against, be it chance or not")
@@ -58,12 +58,12 @@ than that of --against by more than chance.`,
 	flags.BoolVar(&o.AsIs, "as-is", false, "add nothing to a bare text, so that it is scored as run sends it")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "ask the server for every reply, and store none")
 	bindData(cmd, &o.Options)
-	bindScoring(cmd, &o.Scoring, &o.judgeFile)
-	bindModel(cmd, &o.Server)
-	bindEmbedServer(cmd, &o.Server.EmbedServer)
+	bindScoring(cmd, &o.Scoring, &o.Models, &o.judgeFile)
+	bindVersionModels(cmd, &o.Models)
 	completeFlags(cmd, c.completeAnyRef, "against")
 	completeFlags(cmd, c.completeModel, "model", "against-model")
-	return cmd
+	shortHelp(cmd, "model", "on", "metric", "min", "gate", "against", "max-drop", "junit", "out", "force", "content-column", "label-column", "criteria", "host", "api")
+	return withTaskFile(c, cmd)
 }
 
 func parseNumber(text string) (float64, error) { return strconv.ParseFloat(text, 64) }
@@ -72,9 +72,9 @@ func runEval(ctx context.Context, c *console, o evalOptions) error {
 	if err := readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate); err != nil {
 		return err
 	}
-	result, err := c.app().Eval(ctx, o.EvalRequest)
+	result, err := eval.Run(ctx, c.app(), o.Request)
 	if result != nil {
-		err = errors.Join(err, c.report(result, func(p *report.Printer) { p.Evaluations(result) }))
+		err = errors.Join(err, c.report(result, func(p *screen.Printer) { p.Evaluations(result) }))
 	}
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/export"
+	"github.com/prompttune/prompttune/internal/app/versions/export"
 	"github.com/prompttune/prompttune/internal/cli/catalogview"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/spf13/cobra"

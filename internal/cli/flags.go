@@ -4,11 +4,12 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/scorerspec"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/spec/scorerspec"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The flags that several commands share.
@@ -31,85 +32,103 @@ func bindCatalogModel(cmd *cobra.Command, c *console, model *string) {
 
 // bindData adds the flags of a command that reads labelled data.
 func bindData(cmd *cobra.Command, o *dataset.Options) {
-	bindLayout(cmd, o)
-	flags := cmd.Flags()
-	flags.StringVar(&o.Task, "task", "", "classification, multiclass, multilabel, extraction or judged (default: from the data)")
-	flags.StringVar(&o.LabelColumn, "label-column", "", "`column` of labels or JSON answers, by name or number, or a column of marks for each label with commas between")
-	flags.StringVar(&o.ReferenceColumn, "reference-column", "", "`column` of reference texts, for a judged task")
-	flags.StringSliceVar(&o.Classes, "classes", nil, "the `labels`, with commas between; rows with others are left out")
-	flags.StringSliceVar(&o.Fields, "fields", nil, "the `names` to extract, with commas between: columns, or members of the JSON answers")
-	flags.StringVar(&o.Positive, "positive", "", "the `label` of two that precision and recall are about")
-	completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Multilabel, dataset.Extraction, dataset.Judged), "task")
+	inGroup(cmd, groupData, func(flags *pflag.FlagSet) {
+		bindLayout(cmd, o)
+		flags.StringVar(&o.Task, "task", "", "classification, multiclass, multilabel, extraction or judged (default: from the data)")
+		flags.StringVar(&o.LabelColumn, "label-column", "", "`column` of labels or JSON answers, by name or number, or a column of marks for each label with commas between")
+		flags.StringVar(&o.ReferenceColumn, "reference-column", "", "`column` of reference texts, for a judged task")
+		flags.StringSliceVar(&o.Classes, "classes", nil, "the `labels`, with commas between; rows with others are left out")
+		flags.StringSliceVar(&o.Fields, "fields", nil, "the `names` to extract, with commas between: columns, or members of the JSON answers")
+		flags.StringVar(&o.Positive, "positive", "", "the `label` of two that precision and recall are about")
+		completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Multilabel, dataset.Extraction, dataset.Judged), "task")
+	})
 }
 
 // bindLayout adds the flags of a command that reads texts without answers.
 func bindLayout(cmd *cobra.Command, o *dataset.Options) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&o.ContentColumns, "content-column", nil, "input `column`, by name or number; repeat it for several")
-	flags.StringVar(&o.Sheet, "sheet", "", "`name` of the workbook's sheet")
-	flags.StringVar(&o.Separator, "separator", "", "`character` between cells, tab, or none (default: from the data)")
-	flags.StringVar(&o.Encoding, "encoding", "", "`name` of the file's encoding, such as windows-1251 (default: from the data)")
-	flags.StringVar(&o.Quotes, "quotes", "", "`csv`, or plain if quotes are ordinary text (default: from the data)")
-	flags.IntVar(&o.HeaderLine, "header-line", 0, "`line` of the header (default: from the data)")
-	flags.BoolVar(&o.NoHeader, "no-header", false, "read the first line as a row")
-	flags.StringVar(&o.ExtraCells, "extra-cells", "", "`join` the cells beyond the header to the text, or ignore them (default: from the data)")
-	cmd.MarkFlagsMutuallyExclusive("header-line", "no-header")
+	inGroup(cmd, groupData, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&o.ContentColumns, "content-column", nil, "input `column`, by name or number; repeat it for several")
+		flags.StringVar(&o.Sheet, "sheet", "", "`name` of the workbook's sheet")
+		flags.StringVar(&o.Separator, "separator", "", "`character` between cells, tab, or none (default: from the data)")
+		flags.StringVar(&o.Encoding, "encoding", "", "`name` of the file's encoding, such as windows-1251 (default: from the data)")
+		flags.StringVar(&o.Quotes, "quotes", "", "`csv`, or plain if quotes are ordinary text (default: from the data)")
+		flags.IntVar(&o.HeaderLine, "header-line", 0, "`line` of the header (default: from the data)")
+		flags.BoolVar(&o.NoHeader, "no-header", false, "read the first line as a row")
+		flags.StringVar(&o.ExtraCells, "extra-cells", "", "`join` the cells beyond the header to the text, or ignore them (default: from the data)")
+		cmd.MarkFlagsMutuallyExclusive("header-line", "no-header")
+	})
 }
 
 // bindModel adds the flags of bindServer, and those that size a request.
-func bindModel(cmd *cobra.Command, s *app.Server) {
-	bindServer(cmd, s)
-	cmd.Flags().IntVar(&s.ContextSize, "context-size", 0, "room for a request and its reply, in `tokens` (default: the prompt's, or 4096)")
-	cmd.Flags().IntVar(&s.ReplyTokens, "reply-tokens", 0, "longest reply, in `tokens` (default: the prompt's, or enough for its answer)")
+func bindModel(cmd *cobra.Command, m *spec.Models) {
+	bindServer(cmd, m)
+	inGroup(cmd, groupModels, func(flags *pflag.FlagSet) {
+		flags.IntVar(&m.ContextSize, "context-size", 0, "room for a request and its reply, in `tokens` (default: the prompt's, or 4096)")
+		flags.IntVar(&m.ReplyTokens, "reply-tokens", 0, "longest reply, in `tokens` (default: the prompt's, or enough for its answer)")
+	})
 }
 
 // bindServer adds only the flags that change no reply.
-func bindServer(cmd *cobra.Command, s *app.Server) {
-	flags, defaults := cmd.Flags(), app.DefaultServer
-	flags.StringVar(&s.Host, "host", "", "model server's `address` (default $OLLAMA_HOST, or $OPENAI_BASE_URL with --api openai)")
-	flags.StringVar(&s.API, "api", defaults.API, "`kind` of server: ollama, or openai for llama.cpp, vLLM and LM Studio")
-	flags.IntVar(&s.Concurrency, "concurrency", defaults.Concurrency, "`number` of requests in flight")
-	flags.DurationVar(&s.Timeout, "timeout", defaults.Timeout, "`time` after which a request is sent again")
-	flags.DurationVar(&s.RetryTime, "retry-time", defaults.RetryTime, "`time` for which a failing server is tried again; 0 for no retries")
-	completeFlags(cmd, oneOf(app.APIOllama, app.APIOpenAI), "api")
+func bindServer(cmd *cobra.Command, m *spec.Models) {
+	inGroup(cmd, groupModels, func(flags *pflag.FlagSet) {
+		defaults := spec.DefaultModels
+		flags.StringVar(&m.Task.Host, "host", "", "model server's `address` (default $OLLAMA_HOST, or $OPENAI_BASE_URL with --api openai)")
+		flags.StringVar(&m.Task.API, "api", defaults.Task.API, "`kind` of server: ollama, or openai for llama.cpp, vLLM and LM Studio")
+		flags.IntVar(&m.Concurrency, "concurrency", defaults.Concurrency, "`number` of requests in flight")
+		flags.DurationVar(&m.Timeout, "timeout", defaults.Timeout, "`time` after which a request is sent again")
+		flags.DurationVar(&m.RetryTime, "retry-time", defaults.RetryTime, "`time` for which a failing server is tried again; 0 for no retries")
+	})
+	completeFlags(cmd, oneOf(spec.APIOllama, spec.APIOpenAI), "api")
 }
 
-// bindEndpoint adds the flags that put a role's model on a server of its own.
-func bindEndpoint(cmd *cobra.Command, role string, e *app.Endpoint) {
-	cmd.Flags().StringVar(&e.Host, role+"-host", "", "`address` of the "+role+"'s server (default --host)")
-	cmd.Flags().StringVar(&e.API, role+"-api", "", "`kind` of the "+role+"'s server (default --api)")
-	completeFlags(cmd, oneOf(app.APIOllama, app.APIOpenAI), role+"-api")
+// bindRole adds the flags that name a role's model and its server.
+func bindRole(cmd *cobra.Command, role *spec.Role, m *spec.Models) {
+	inGroup(cmd, groupModels, func(flags *pflag.FlagSet) { flags.StringVar(&role.In(m).Name, role.Field("model"), "", role.Help) })
+	bindRoleServer(cmd, role, m)
 }
 
-// bindEmbedServer adds the flags that put embedding models on a server of their own.
-func bindEmbedServer(cmd *cobra.Command, e *app.Endpoint) {
-	cmd.Flags().StringVar(&e.Host, "embed-host", "", "`address` of the embedding model's server (default --host)")
-	cmd.Flags().StringVar(&e.API, "embed-api", "", "`kind` of the embedding model's server (default --api)")
-	completeFlags(cmd, oneOf(app.APIOllama, app.APIOpenAI), "embed-api")
+// bindRoleServer adds the flags that put a role's model on a server of its own.
+func bindRoleServer(cmd *cobra.Command, role *spec.Role, m *spec.Models) {
+	inGroup(cmd, groupModels, func(flags *pflag.FlagSet) {
+		flags.StringVar(&role.In(m).Host, role.Field("host"), "", "`address` of the "+role.Title+"'s server (default --host)")
+		flags.StringVar(&role.In(m).API, role.Field("api"), "", "`kind` of the "+role.Title+"'s server (default --api)")
+	})
+	completeFlags(cmd, oneOf(spec.APIOllama, spec.APIOpenAI), role.Field("api"))
+}
+
+// bindVersionModels adds the flags that say where all the models of a stored version are.
+func bindVersionModels(cmd *cobra.Command, m *spec.Models) {
+	bindModel(cmd, m)
+	for _, role := range spec.Roles {
+		if role.Stored {
+			bindRoleServer(cmd, role, m)
+		}
+	}
 }
 
 // bindScoring adds the flags that say how free text is rated.
-func bindScoring(cmd *cobra.Command, s *app.Scoring, judgeFile *string) {
-	flags := cmd.Flags()
-	flags.StringArrayVar(&s.Scorers, "scorer", nil, "rate free text by `NAME[=WEIGHT][:ARG]` (repeatable): "+strings.Join(scorerspec.Names(), ", "))
-	flags.Float64Var(&s.PassThreshold, "pass-threshold", app.DefaultScoring.PassThreshold, "`score` from which an answer passes")
-	flags.DurationVar(&s.Timeout, "scorer-timeout", app.DefaultScoring.Timeout, "longest `time` that a command scorer may take for one answer")
-	flags.StringVar(&s.Criteria, "criteria", "", "`text` that tells the judge what a good answer is")
-	flags.StringVar(&s.JudgeModel, "judge-model", "", "`model` that judges (default --model)")
-	flags.StringVar(&s.JudgeMode, "judge-mode", "", "`mode` of rating: weighted (1 to 9, by probability) or text (1 to 10) (default: weighted where the server allows)")
-	flags.StringVar(judgeFile, "judge-prompt-file", "", "`file` with the judge's request, using {criteria}, {content}, {reference_line} and {output}")
-	bindEndpoint(cmd, app.RoleJudge, &s.JudgeServer)
-	completeFlags(cmd, oneOf(scorerspec.Names()...), "scorer")
-	completeFlags(cmd, oneOf(string(scorer.ModeWeighted), string(scorer.ModeText)), "judge-mode")
+func bindScoring(cmd *cobra.Command, s *spec.Scoring, m *spec.Models, judgeFile *string) {
+	inGroup(cmd, groupScoring, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&s.Scorers, "scorer", nil, "rate free text by `NAME[=WEIGHT][:ARG]` (repeatable): "+strings.Join(scorerspec.Names(), ", "))
+		flags.Float64Var(&s.PassThreshold, "pass-threshold", spec.DefaultScoring.PassThreshold, "`score` from which an answer passes")
+		flags.DurationVar(&s.Timeout, "scorer-timeout", spec.DefaultScoring.Timeout, "longest `time` that a command scorer may take for one answer")
+		flags.StringVar(&s.Criteria, "criteria", "", "`text` that tells the judge what a good answer is")
+		bindRole(cmd, spec.Judge, m)
+		flags.StringVar(&s.JudgeMode, "judge-mode", "", "`mode` of rating: weighted (1 to 9, by probability) or text (1 to 10) (default: weighted where the server allows)")
+		flags.StringVar(judgeFile, "judge-prompt-file", "", "`file` with the judge's request, using {criteria}, {content}, {reference_line} and {output}")
+		completeFlags(cmd, oneOf(scorerspec.Names()...), "scorer")
+		completeFlags(cmd, oneOf(string(scorer.ModeWeighted), string(scorer.ModeText)), "judge-mode")
+	})
 }
 
 // bindLimits binds the flags that end a search, which a resume may raise.
 func bindLimits(cmd *cobra.Command, s *tuner.Settings) {
-	flags := cmd.Flags()
-	flags.IntVar(&s.MaxIterations, "max-iterations", 20, "largest `number` of steps, the baseline included")
-	flags.IntVar(&s.MaxCalls, "max-calls", 0, "largest `number` of requests, cached ones and the test rows' included (default: no limit)")
-	flags.IntVar(&s.MaxTokens, "max-tokens", 0, "largest `number` of tokens in requests and replies (default: no limit)")
-	flags.DurationVar(&s.MaxTime, "max-time", 0, "`time` to search for, such as 10m; the test rows are scored after it (default: no limit)")
+	inGroup(cmd, groupSearch, func(flags *pflag.FlagSet) {
+		flags.IntVar(&s.MaxIterations, "max-iterations", spec.Default().Search.MaxIterations, "largest `number` of steps; the first scores the starting prompt")
+		flags.IntVar(&s.MaxCalls, "max-calls", 0, "largest `number` of requests, cached ones and the test rows' included (default: no limit)")
+		flags.IntVar(&s.MaxTokens, "max-tokens", 0, "largest `number` of tokens in requests and replies (default: no limit)")
+		flags.DurationVar(&s.MaxTime, "max-time", 0, "`time` to search for, such as 10m; the test rows are scored after it (default: no limit)")
+	})
 }
 
 func bindForce(cmd *cobra.Command, force *bool) {

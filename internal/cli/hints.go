@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/tuner"
 )
 
 // nextSteps returns the commands that are worth running after a verdict.
-func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s app.TuneSettings) []report.Hint {
+func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s tune.Settings) []screen.Hint {
 	ref := []string{fmt.Sprintf("%s@%d", t.Name, t.Summary.Version)}
 	if _, err := c.app().Version(ctx, ref[0], ""); err != nil { // the name has other models too
 		ref = append(ref, "--model", t.Model)
@@ -25,37 +26,35 @@ func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s app.TuneSetti
 	} else {
 		try = append(try, "--data", "new.csv", "--out", "labelled.csv")
 	}
-	if s.Server.API != app.APIOllama {
-		try = append(try, "--api", s.Server.API)
-	}
-	if s.Server.Host != "" {
-		try = append(try, "--host", s.Server.Host)
-	}
-	if embed := s.Server.EmbedServer; embed.API != "" {
-		try = append(try, "--embed-api", embed.API)
-	}
-	if embed := s.Server.EmbedServer; embed.Host != "" {
-		try = append(try, "--embed-host", embed.Host)
+	for _, role := range spec.Roles {
+		if m := role.In(&s.Spec.Models); role == spec.Task || role.Stored {
+			if m.API != "" && (role != spec.Task || m.API != spec.APIOllama) {
+				try = append(try, "--"+role.Field("api"), m.API)
+			}
+			if m.Host != "" {
+				try = append(try, "--"+role.Field("host"), m.Host)
+			}
+		}
 	}
 
-	hints := []report.Hint{{Purpose: "try it", Command: c.commandLine(try...)}}
+	hints := []screen.Hint{{Purpose: "try it", Command: c.commandLine(try...)}}
 	if len(t.WrongRows())+len(t.WrongInSearch()) > 0 {
-		hints = append(hints, report.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
+		hints = append(hints, screen.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
 	}
 	hints = append(hints, hintFurther(c, t, s)...)
-	if t.Result.Verdict == tuner.Better && s.Plan.Tag == "" && !t.Result.Prompt.NeverSure() && !slices.ContainsFunc(t.Standing.Against, runlog.Rival.Ahead) {
-		hints = append(hints, report.Hint{Purpose: "ship it", Command: c.commandLine(slices.Concat([]string{"tag", ref[0], "production"}, ref[1:])...)})
+	if t.Result.Verdict == tuner.Better && s.Spec.Tag == "" && !t.Result.Prompt.NeverSure() && !slices.ContainsFunc(t.Standing.Against, runlog.Rival.Ahead) {
+		hints = append(hints, screen.Hint{Purpose: "ship it", Command: c.commandLine(slices.Concat([]string{"tag", ref[0], "production"}, ref[1:])...)})
 	}
 	return hints
 }
 
 // hintFurther returns the command that takes a run past its limit, if it stopped at one.
-func hintFurther(c *console, t runlog.Tuning, s app.TuneSettings) []report.Hint {
-	flag := app.FurtherFlag(t, s.Plan.Settings)
+func hintFurther(c *console, t runlog.Tuning, s tune.Settings) []screen.Hint {
+	flag := tune.FurtherFlag(t, s.Spec.Search)
 	if flag == nil {
 		return nil
 	}
-	return []report.Hint{{Purpose: "search further", Command: c.commandLine(append([]string{"resume", t.ID}, flag...)...)}}
+	return []screen.Hint{{Purpose: "search further", Command: c.commandLine(append([]string{"resume", t.ID}, flag...)...)}}
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_@:./=+-]+$`)

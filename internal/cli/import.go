@@ -11,8 +11,8 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/aimu"
-	"github.com/prompttune/prompttune/internal/app/archive"
+	"github.com/prompttune/prompttune/internal/app/versions/aimu"
+	"github.com/prompttune/prompttune/internal/app/versions/archive"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/spf13/cobra"
 )

@@ -10,7 +10,7 @@ import (
 
 func TestACatalogOfAimusIsImportedAndNeverChanged(t *testing.T) {
 	e := exporter{T: t, dir: t.TempDir()}
-	original, err := os.ReadFile("../../internal/app/aimu/testdata/aimu-catalog.db")
+	original, err := os.ReadFile("../../internal/app/versions/aimu/testdata/aimu-catalog.db")
 	e.check(err)
 	path := filepath.Join(e.dir, "aimu.db")
 	e.check(os.WriteFile(path, original, 0o600))

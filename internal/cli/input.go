@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/text/textfile"
 )
 
@@ -49,6 +49,15 @@ func readPromptFile(ctx context.Context, c *console, what, path string, text *st
 // readTextFile sets text from a file, or from standard input for "-". It does
 // nothing if path is "". Its errors begin with what, such as a flag.
 func readTextFile(ctx context.Context, c *console, what, path string, text *string) error {
+	err := readRawText(ctx, c, what, path, text)
+	if path != "" {
+		*text = strings.TrimSpace(*text)
+	}
+	return err
+}
+
+// readRawText is readTextFile that keeps the space around the text.
+func readRawText(ctx context.Context, c *console, what, path string, text *string) error {
 	const limit = 16 << 20
 	if path == "" {
 		return nil
@@ -60,7 +69,7 @@ func readTextFile(ctx context.Context, c *console, what, path string, text *stri
 	if *text, err = textfile.Decode(data); err != nil {
 		return usagef("%s: cannot read %s: %w", what, c.source(path).Name, err)
 	}
-	if *text = strings.TrimSpace(*text); *text == "" {
+	if strings.TrimSpace(*text) == "" {
 		return usagef("%s: %s is empty", what, c.source(path).Name)
 	}
 	return nil

@@ -7,14 +7,14 @@ import (
 	"strconv"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/labelling"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/label"
+	"github.com/prompttune/prompttune/internal/app/label/labelling"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/spf13/cobra"
 )
 
 func newLabelCmd(c *console) *cobra.Command {
-	var req app.PickRequest
+	var req label.PickRequest
 	var batch string
 	cmd := &cobra.Command{
 		Use:   "label DATA",
@@ -36,7 +36,7 @@ limit, since chosen rows are no fair sample.`,
 			} else if !cmd.Flags().Changed("merge") {
 				return pickRows(cmd.Context(), c, req)
 			}
-			return mergeLabels(cmd.Context(), c, app.MergeRequest{Data: req.Data, Batch: c.source(batch), Options: req.Options, Out: req.Out, Force: req.Force})
+			return mergeLabels(cmd.Context(), c, label.MergeRequest{Data: req.Data, Batch: c.source(batch), Options: req.Options, Out: req.Out, Force: req.Force})
 		},
 	}
 	flags := cmd.Flags()
@@ -48,13 +48,12 @@ limit, since chosen rows are no fair sample.`,
 	flags.StringVar(&req.From, "from", "", "stored prompt (`ref`) that suggests answers and finds the least sure rows (default: a regression on the labels so far)")
 	bindCatalogModel(cmd, c, &req.Model)
 	flags.Float64Var(&req.RandomShare, "random", labelling.DefaultRandomShare, "`share` of the picks that are random")
-	flags.StringVar(&req.EmbedModel, "embed-model", "", "embedding `model`, or none to go by words (default: one that the server has)")
+	flags.StringVar(&req.Models.Embedder.Name, "embed-model", "", "embedding `model`, or none to go by words (default: one that the server has)")
 	flags.StringVar(&req.Options.LabelColumn, "label-column", "", "`column` of labels, which is added if it is missing (default: from the data, or label)")
 	flags.StringVar(&req.Options.Task, "task", "", "`multilabel` if a row may have several labels (default: from the data)")
 	flags.StringSliceVar(&req.Options.Classes, "classes", nil, "the `labels`, with commas between; --merge refuses any other")
 	bindLayout(cmd, &req.Options)
-	bindModel(cmd, &req.Server)
-	bindEmbedServer(cmd, &req.Server.EmbedServer)
+	bindVersionModels(cmd, &req.Models)
 	cmd.MarkFlagsOneRequired("next", "merge")
 	for _, flag := range []string{"next", "from", "random", "embed-model"} {
 		cmd.MarkFlagsMutuallyExclusive("merge", flag)
@@ -62,11 +61,11 @@ limit, since chosen rows are no fair sample.`,
 	_ = cmd.MarkFlagRequired("out") // fails only for a flag that is not there
 	completeFlags(cmd, c.completeRef, "from")
 	completeFlags(cmd, oneOf(dataset.Multiclass, dataset.Multilabel), "task")
-	return cmd
+	return withTaskFile(c, cmd)
 }
 
-func pickRows(ctx context.Context, c *console, req app.PickRequest) error {
-	r, err := c.app().PickRows(ctx, req)
+func pickRows(ctx context.Context, c *console, req label.PickRequest) error {
+	r, err := label.Pick(ctx, c.app(), req)
 	if err != nil {
 		return err
 	}
@@ -81,14 +80,14 @@ func pickRows(ctx context.Context, c *console, req app.PickRequest) error {
 	if r.File.Several {
 		merge = append(merge, "--task", dataset.Multilabel)
 	}
-	return c.report(r, func(p *report.Printer) {
+	return c.report(r, func(p *screen.Printer) {
 		p.Picked(r)
-		p.Hints([]report.Hint{{Purpose: "merge the answers", Command: c.commandLine(merge...)}})
+		p.Hints([]screen.Hint{{Purpose: "merge the answers", Command: c.commandLine(merge...)}})
 	})
 }
 
-func mergeLabels(ctx context.Context, c *console, req app.MergeRequest) error {
-	r, err := c.app().MergeLabels(ctx, req)
+func mergeLabels(ctx context.Context, c *console, req label.MergeRequest) error {
+	r, err := label.Merge(ctx, c.app(), req)
 	if err != nil {
 		return err
 	}
@@ -96,12 +95,12 @@ func mergeLabels(ctx context.Context, c *console, req app.MergeRequest) error {
 	if len(req.Options.ContentColumns) > 0 {
 		inputs = inputFlags(r.File)
 	}
-	hints := []report.Hint{{Purpose: "tune on them", Command: c.commandLine(append([]string{"tune", r.Out}, inputs...)...)}}
+	hints := []screen.Hint{{Purpose: "tune on them", Command: c.commandLine(append([]string{"tune", r.Out}, inputs...)...)}}
 	if r.Labelled < r.File.Total {
 		next := append([]string{"label", r.Out, "--next", "10", "--out", req.Batch.Name}, inputs...)
-		hints = append(hints, report.Hint{Purpose: "label more", Command: c.commandLine(next...)})
+		hints = append(hints, screen.Hint{Purpose: "label more", Command: c.commandLine(next...)})
 	}
-	return c.report(r, func(p *report.Printer) {
+	return c.report(r, func(p *screen.Printer) {
 		p.Merged(r)
 		p.Hints(hints)
 	})

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/prompttune/prompttune/llm"
 )
@@ -50,7 +50,7 @@ func tuneOn(t *testing.T, server *llmtest.Server, flags ...string) (outcome tune
 func TestFaultsAndConcurrencyChangeNoResult(t *testing.T) {
 	want, _ := tuneOn(t, llmtest.New(t, novice), "--concurrency", "1")
 	faults := slices.Collect(maps.Values(llmtest.Passing()))
-	for _, api := range []string{app.APIOllama, app.APIOpenAI} {
+	for _, api := range []string{spec.APIOllama, spec.APIOpenAI} {
 		server := llmtest.New(t, novice)
 		server.FailWhen(func(n int, _ llmtest.Call) llmtest.Fault {
 			if n%4 == 0 {
@@ -73,7 +73,7 @@ func TestMutatorOnAnotherServer(t *testing.T) {
 	t.Setenv("PROMPTTUNE_MUTATOR_API_KEY", key)
 	local := llmtest.New(t, func(llm.Request) llm.Reply { return llm.Reply{Text: `"login"`} })
 	remote := llmtest.New(t, novice, "big")
-	_, written := tuneOn(t, local, "--classic", "--mutator-model", "big", "--mutator-host", remote.URL, "--mutator-api", app.APIOpenAI)
+	_, written := tuneOn(t, local, "--classic", "--mutator-model", "big", "--mutator-host", remote.URL, "--mutator-api", spec.APIOpenAI)
 	if calls := remote.Calls(); len(calls) == 0 || calls[0].Header.Get("Authorization") != "Bearer "+key {
 		t.Errorf("the mutator's server got %d calls, or not its key", len(calls))
 	}

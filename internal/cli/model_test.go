@@ -10,14 +10,16 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/models"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/spf13/cobra"
 )
 
-func parseModelFlags(t *testing.T, args ...string) (app.Server, *cobra.Command) {
+func parseModelFlags(t *testing.T, args ...string) (spec.Models, *cobra.Command) {
 	t.Helper()
-	var f app.Server
+	var f spec.Models
 	cmd := &cobra.Command{}
 	bindModel(cmd, &f)
 	if err := cmd.ParseFlags(args); err != nil {
@@ -53,7 +55,7 @@ func TestConnectSaysWhatToDo(t *testing.T) {
 	} {
 		a, _ := appWithEnv(map[string]string{"OLLAMA_HOST": c.host, "OPENAI_BASE_URL": c.host})
 		f, _ := parseModelFlags(t, strings.Fields(c.flag)...)
-		_, err := a.app().Connect(t.Context(), f, c.model)
+		_, err := models.New(a.app(), f).Connect(t.Context(), spec.Task, c.model)
 		if err == nil || exitCode(t.Context(), err) != exitUsage || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: %v", c, err)
 		}
@@ -86,7 +88,7 @@ func TestEachServerGetsOnlyItsOwnKey(t *testing.T) {
 				t.Errorf("%q sent %q, want %q", c.args, got, c.want)
 			}
 		}
-		run, err := console.app().FindRun(t.Context(), map[string]string{"tune": "tickets", "refine": "refine"}[c.args[0]])
+		run, err := runs.Find(t.Context(), console.app(), map[string]string{"tune": "tickets", "refine": "refine"}[c.args[0]])
 		stored, _ := json.Marshal(run)
 		if shown := stderr.String(); err != nil || !strings.Contains(shown, "trying again") || strings.Contains(shown+string(stored), "secret") {
 			t.Errorf("%q: %v; it showed:\n%s\nand stored %s", c.args, err, shown, stored)
@@ -96,7 +98,7 @@ func TestEachServerGetsOnlyItsOwnKey(t *testing.T) {
 
 func TestAResumeChangesOnlyWhatIsGiven(t *testing.T) {
 	given, cmd := parseModelFlags(t, "--host", "new", "--retry-time", "0")
-	want := app.ResumeRequest{Run: "r", Host: new("new"), RetryTime: new(time.Duration(0))}
+	want := spec.Resume{Run: "r", Host: new("new"), RetryTime: new(time.Duration(0))}
 	if diff := cmp.Diff(want, resumeOptions{server: given}.request(cmd, "r")); diff != "" {
 		t.Error(diff)
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/prompttune/prompttune/internal/app/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/spf13/cobra"
 )
 

@@ -8,16 +8,16 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/refine"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/cli/term"
-	"github.com/prompttune/prompttune/tuner/refine"
+	loop "github.com/prompttune/prompttune/tuner/refine"
 	"github.com/spf13/cobra"
 )
 
 type refineOptions struct {
-	app.RefineRequest
+	refine.Request
 	promptFile, criticFile, judgeFile string
 }
 
@@ -42,7 +42,7 @@ It exits with 3 if no draft was accepted, and with 4 if it waits for your feedba
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.Model, "model", "", "`model` that writes the drafts")
+	flags.StringVar(&o.Models.Task.Name, "model", "", "`model` that writes the drafts")
 	flags.IntVar(&o.Limits.MaxIterations, "max-iterations", 3, "most `rounds` of draft and critique")
 	flags.IntVar(&o.Limits.MaxCalls, "max-calls", 0, "most `calls` to models and tools (default 4 a draft, and at least 12)")
 	flags.IntVar(&o.Limits.MaxTokens, "max-tokens", 0, "most `tokens` of both roles (default 50,000 a draft, and at least 150,000)")
@@ -59,12 +59,12 @@ It exits with 3 if no draft was accepted, and with 4 if it waits for your feedba
 	flags.StringArrayVar(&o.MCP, "mcp", nil, "`command` of an MCP server whose tools the generator may call (repeatable)")
 	flags.StringSliceVar(&o.Tools, "tools", nil, "offer only the tools with these `names`")
 	flags.DurationVar(&o.ToolTimeout, "tool-timeout", time.Minute, "longest `time` for an MCP server to start, or to answer a call")
-	bindScoring(cmd, &o.Scoring, &o.judgeFile)
-	bindModel(cmd, &o.Server)
+	bindScoring(cmd, &o.Scoring, &o.Models, &o.judgeFile)
+	bindModel(cmd, &o.Models)
 	cmd.MarkFlagsMutuallyExclusive("prompt", "prompt-file", "from")
 	cmd.MarkFlagsMutuallyExclusive("critic-prompt-file", "critic-from")
 	completeFlags(cmd, c.completeAnyRef, "from", "critic-from")
-	return cmd
+	return withTaskFile(c, cmd)
 }
 
 func runRefine(ctx context.Context, c *console, o refineOptions) (err error) {
@@ -78,7 +78,7 @@ func runRefine(ctx context.Context, c *console, o refineOptions) (err error) {
 	); err != nil {
 		return err
 	}
-	result, err := c.app().Refine(ctx, o.RefineRequest)
+	result, err := refine.Run(ctx, c.app(), o.Request)
 	if result == nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func runRefine(ctx context.Context, c *console, o refineOptions) (err error) {
 }
 
 // reportRefine writes the draft, whatever became of the run, and returns the error for its exit code.
-func reportRefine(c *console, out *app.RefineResult, cause error) error {
+func reportRefine(c *console, out *refine.Result, cause error) error {
 	c.remarks.RefineUsage(out.Run, out.Result)
 	screen := ""
 	if out.Draft != "" && term.IsTerminal(c.stdout) {
@@ -97,19 +97,19 @@ func reportRefine(c *console, out *app.RefineResult, cause error) error {
 	return errors.Join(refineError(c, out, cause), c.present(out, screen))
 }
 
-func refineError(c *console, out *app.RefineResult, cause error) error {
+func refineError(c *console, out *refine.Result, cause error) error {
 	resume := c.commandLine("resume", out.Run)
 	switch out.State {
 	case runlog.Waiting:
 		return exitf(exitWaiting, "run %s is waiting for feedback: %s. Go on with one of:\n  %s --feedback \"...\"\n  %[3]s --accept",
-			out.Run, report.RefineStop(out.Result), resume)
+			out.Run, screen.RefineStop(out.Result), resume)
 	case runlog.Stopped:
 		return exitf(exitGate, "no draft was accepted: %s. Go on with one of:\n  %s --feedback \"...\"\n  %[2]s %s",
-			report.RefineStop(out.Result), resume, largerLimit(out.Result))
+			screen.RefineStop(out.Result), resume, largerLimit(out.Result))
 	case runlog.Interrupted:
 		return exitf(exitInterrupted, "interrupted. Go on with: %s", resume)
 	case runlog.Failed:
-		if !errors.Is(cause, refine.ErrSettings) {
+		if !errors.Is(cause, loop.ErrSettings) {
 			return fmt.Errorf("%w\nWhen that is fixed, go on with: %s", cause, resume)
 		}
 		return fmt.Errorf("%w (see --context-size)", cause)
@@ -118,11 +118,11 @@ func refineError(c *console, out *app.RefineResult, cause error) error {
 }
 
 // largerLimit returns the flag that allows twice what a run had used when it stopped.
-func largerLimit(r refine.Result) string {
+func largerLimit(r loop.Result) string {
 	switch r.StopReason {
-	case refine.StopCalls:
+	case loop.StopCalls:
 		return "--max-calls " + strconv.Itoa(2*(r.Usage.Calls+r.Usage.Cached+r.Usage.ToolCalls))
-	case refine.StopTokens:
+	case loop.StopTokens:
 		return "--max-tokens " + strconv.Itoa(2*r.Usage.Tokens)
 	}
 	return "--max-iterations " + strconv.Itoa(2*r.Iterations)

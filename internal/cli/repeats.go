@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,29 +8,48 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// refuseRepeats reports a flag that takes one value and was given two, of which the parser kept the last.
-func refuseRepeats(cmd *cobra.Command, args []string) error {
-	flags, given := pflag.NewFlagSet("", pflag.ContinueOnError), map[string]string{}
-	flags.AddFlagSet(cmd.Flags())
-	note := func(name, value string) error {
-		if first, repeated := given[name]; repeated && first != value {
-			return fmt.Errorf("--%s takes one value, and was given both %.60q and %.60q", name, first, value)
+func takesSeveral(flag *pflag.Flag) bool {
+	_, isList := flag.Value.(interface{ GetSlice() []string })
+	return isList
+}
+
+// refuseRepeats has each flag of a command and those below it fail on a second value, where it would keep only the last.
+func refuseRepeats(cmd *cobra.Command) {
+	wrap := func(flag *pflag.Flag) {
+		if _, done := flag.Value.(*single); done || takesSeveral(flag) {
+			return
 		}
-		given[name] = value
-		return nil
+		if flag.Value = &(single{Value: flag.Value, name: flag.Name, given: map[string]string{}}); flag.DefValue == "0s" || flag.DefValue == "[]" {
+			flag.DefValue = "" // which help takes for no default, whatever the type
+		}
 	}
-	return flags.ParseAll(args, func(flag *pflag.Flag, value string) (err error) {
-		if _, isList := flag.Value.(interface{ GetSlice() []string }); isList {
-			return nil
-		} else if flag.Value.Type() != "stringToString" {
-			return note(flag.Name, value)
+	cmd.Flags().VisitAll(wrap)
+	cmd.PersistentFlags().VisitAll(wrap)
+	for _, sub := range cmd.Commands() {
+		refuseRepeats(sub)
+	}
+}
+
+// A single is a flag's value that may be given only once: for a map, once for each key.
+type single struct {
+	pflag.Value
+	name  string
+	given map[string]string
+}
+
+func (s *single) Set(text string) error {
+	pairs := []string{"=" + text}
+	if s.Type() == "stringToString" {
+		pairs = strings.Split(text, ",")
+	}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if first, repeated := s.given[key]; repeated && first != value {
+			return usagef("--%s takes one value, and was given both %.60q and %.60q", strings.TrimSpace(s.name+" "+key), first, value)
 		}
-		for pair := range strings.SplitSeq(value, ",") {
-			key, value, _ := strings.Cut(pair, "=")
-			err = cmp.Or(err, note(flag.Name+" "+key, value))
-		}
-		return err
-	})
+		s.given[key] = value
+	}
+	return s.Value.Set(text)
 }
 
 // A repeatable is a flag's value that keeps all that it is given, and is shown as a flag of the type kind.

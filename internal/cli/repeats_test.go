@@ -11,7 +11,7 @@ import (
 
 // Every flag of every command either keeps both of two values, or is refused.
 func TestNoRepeatedFlagIsDropped(t *testing.T) {
-	values := map[string][2]string{"bool": {"true", "false"}, "duration": {"1s", "2s"}, "stringToString": {"a=1", "a=2"}}
+	values := map[string][2]string{"bool": {"true", "false"}, "boolfunc": {"true", "false"}, "duration": {"1s", "2s"}, "stringToString": {"a=1", "a=2"}}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
 		cmd.InheritedFlags() // adds them to its flags
@@ -24,10 +24,11 @@ func TestNoRepeatedFlagIsDropped(t *testing.T) {
 				pair = [2]string{"f1>=0.1", "f1>=0.2"}
 			}
 			args := []string{"--" + flag.Name + "=" + pair[0], "--" + flag.Name + "=" + pair[1]}
-			if err := cmd.ParseFlags(args); err != nil {
+			err := cmd.ParseFlags(args)
+			if err != nil && !strings.Contains(err.Error(), "takes one value") {
 				t.Fatal(err)
 			}
-			if kept := flag.Value.String(); refuseRepeats(cmd, args) == nil && (!strings.Contains(kept, pair[0]) || !strings.Contains(kept, pair[1])) {
+			if kept := flag.Value.String(); err == nil && (!strings.Contains(kept, pair[0]) || !strings.Contains(kept, pair[1])) {
 				t.Errorf("%s %s keeps only %s", cmd.CommandPath(), args, kept)
 			}
 		})
@@ -35,7 +36,9 @@ func TestNoRepeatedFlagIsDropped(t *testing.T) {
 			visit(sub)
 		}
 	}
-	visit(wholeRoot())
+	root := wholeRoot()
+	refuseRepeats(root)
+	visit(root)
 }
 
 func TestARepeatedFlagIsBadUsage(t *testing.T) {

@@ -4,15 +4,16 @@ import (
 	"context"
 	"strings"
 
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/tuner"
 	"github.com/spf13/cobra"
 )
 
 type resumeOptions struct {
-	app.ResumeRequest
+	spec.Resume
 	limits tuner.Settings
-	server app.Server
+	server spec.Models
 }
 
 func newResumeCmd(c *console) *cobra.Command {
@@ -41,19 +42,19 @@ were unless a flag changes them.`,
 	bindLimits(cmd, &o.limits)
 	cmd.Flag("max-iterations").DefValue = "0" // the default is the run's own
 	bindServer(cmd, &o.server)
-	bindEndpoint(cmd, app.RoleMutator, &o.MutatorServer)
-	bindEndpoint(cmd, app.RoleJudge, &o.JudgeServer)
-	bindEmbedServer(cmd, &o.EmbedServer)
+	for _, role := range spec.Roles[1:] {
+		bindRoleServer(cmd, role, &o.Servers)
+	}
 	return cmd
 }
 
 // request changes only the limits and server settings whose flags were given.
-func (o resumeOptions) request(cmd *cobra.Command, run string) app.ResumeRequest {
-	r, limits, s := o.ResumeRequest, o.limits, o.server
+func (o resumeOptions) request(cmd *cobra.Command, run string) spec.Resume {
+	r, limits, s := o.Resume, o.limits, o.server
 	r.Run = run
 	r.MaxIterations, r.MaxTime = ifGiven(cmd, "max-iterations", limits.MaxIterations), ifGiven(cmd, "max-time", limits.MaxTime)
 	r.MaxCalls, r.MaxTokens = ifGiven(cmd, "max-calls", limits.MaxCalls), ifGiven(cmd, "max-tokens", limits.MaxTokens)
-	r.Host, r.API, r.Concurrency = ifGiven(cmd, "host", s.Host), ifGiven(cmd, "api", s.API), ifGiven(cmd, "concurrency", s.Concurrency)
+	r.Host, r.API, r.Concurrency = ifGiven(cmd, "host", s.Task.Host), ifGiven(cmd, "api", s.Task.API), ifGiven(cmd, "concurrency", s.Concurrency)
 	r.Timeout, r.RetryTime = ifGiven(cmd, "timeout", s.Timeout), ifGiven(cmd, "retry-time", s.RetryTime)
 	return r
 }
@@ -65,8 +66,8 @@ func ifGiven[T any](cmd *cobra.Command, flag string, value T) *T {
 	return nil
 }
 
-func runResume(ctx context.Context, c *console, req app.ResumeRequest) error {
-	tuned, refined, err := c.app().Resume(ctx, req)
+func runResume(ctx context.Context, c *console, req spec.Resume) error {
+	tuned, refined, err := runs.Resume(ctx, c.app(), req)
 	if refined != nil {
 		return reportRefine(c, refined, err)
 	}

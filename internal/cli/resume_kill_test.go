@@ -19,8 +19,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -72,7 +72,7 @@ func (f killField) run(args []string, n int, atCall func(*os.Process)) (stdout, 
 }
 
 // outcome returns what a finished run printed, and the versions that it left.
-func (f killField) outcome(stdout string) (out app.TuneResult, versions []catalog.Version) {
+func (f killField) outcome(stdout string) (out tune.Result, versions []catalog.Version) {
 	ctx := context.Background()
 	cat, err := catalog.OpenReadOnly(ctx, filepath.Join(f.dir, "prompts.db"))
 	if err == nil {
@@ -137,7 +137,7 @@ func TestResumeAfterManyKills(t *testing.T) {
 			}
 			gotOut, gotVersions := f.outcome(stdout)
 			incidental := cmp.Options{
-				cmpopts.IgnoreFields(app.TuneResult{}, "Run", "Cost.Seconds", "Tuning", "Settings"), cmpopts.IgnoreFields(tuner.Usage{}, "Calls", "Cached", "ModelSeconds"),
+				cmpopts.IgnoreFields(tune.Result{}, "Run", "Cost.Seconds", "Tuning", "Settings"), cmpopts.IgnoreFields(tuner.Usage{}, "Calls", "Cached", "ModelSeconds"),
 				cmpopts.IgnoreFields(catalog.Version{}, "Run", "CreatedAt"), cmpopts.IgnoreFields(catalog.Score{}, "CreatedAt"),
 			}
 			if diff := cmp.Diff(wantOut, gotOut, incidental) + cmp.Diff(wantVersions, gotVersions, incidental); diff != "" {

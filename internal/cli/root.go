@@ -52,6 +52,7 @@ func newRoot(c *console) *cobra.Command {
 	group("Browse and share the catalog:", newAddCmd, newDeleteCmd, newDiffCmd, newExportCmd, newHistoryCmd, newImportCmd, newListCmd,
 		newModelsCmd, newRollbackCmd, newShowCmd, newTagCmd, newTagsCmd, newUntagCmd)
 	group("Serve the catalog:", newMCPCmd, newServeCmd)
+	groupFlagsInHelp(root)
 	return root
 }
 
@@ -60,11 +61,14 @@ func execute(ctx context.Context, c *console, args []string) int {
 	root := newRoot(c)
 	root.SetArgs(args)
 	started := false
-	onStart(root, func(cmd *cobra.Command) error {
-		err := refuseRepeats(cmd, args)
-		started = err == nil
+	refuseRepeats(root)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if own, ok := errors.AsType[exitError](err); ok { // it needs none of the parser's words around it
+			return own
+		}
 		return err
 	})
+	onStart(root, func() { started = true })
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -84,12 +88,10 @@ func execute(ctx context.Context, c *console, args []string) int {
 
 // onStart has every command call f before it runs, so that errors from reading
 // the command line can be told from the command's own.
-func onStart(cmd *cobra.Command, f func(*cobra.Command) error) {
+func onStart(cmd *cobra.Command, f func()) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			if err := f(cmd); err != nil {
-				return err
-			}
+			f()
 			return run(cmd, args)
 		}
 	}

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/bulk"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/answer"
+	"github.com/prompttune/prompttune/internal/app/answer/bulk"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/say"
@@ -22,7 +23,7 @@ import (
 )
 
 type runOptions struct {
-	app.LabelRequest
+	answer.FileRequest
 	model, file string
 	inputs      []string
 }
@@ -51,10 +52,9 @@ unsure. If that is interrupted, the same command goes on where it stopped.`,
 	flags.StringVar(&o.Out, "out", "", "`file` to write for --data: .csv, .tsv, .jsonl, .json or .xlsx")
 	bindForce(cmd, &o.Force)
 	bindLayout(cmd, &o.Options)
-	bindModel(cmd, &o.Server)
-	bindEmbedServer(cmd, &o.Server.EmbedServer)
+	bindVersionModels(cmd, &o.Models)
 	completeFlags(cmd, c.completeModel, "model")
-	return cmd
+	return withTaskFile(c, cmd)
 }
 
 func runRun(ctx context.Context, c *console, ref string, text []string, o runOptions) error {
@@ -70,22 +70,22 @@ func runRun(ctx context.Context, c *console, ref string, text []string, o runOpt
 	}
 	if o.file != "" {
 		o.Version, o.Data = v, c.source(o.file)
-		return labelFile(ctx, c, o.LabelRequest)
+		return labelFile(ctx, c, o.FileRequest)
 	}
 	values, err := runValues(ctx, c, v.Prompt.InputNames(), text, o.inputs)
 	if err != nil {
 		return err
 	}
-	answer, err := c.app().Run(ctx, v, o.Server, values)
+	got, err := answer.One(ctx, c.app(), v, o.Models, values)
 	switch {
 	case err == nil:
-		return c.report(app.AnswerJSON(v, answer), func(*report.Printer) { printAnswer(c, v.Prompt, answer) })
+		return c.report(answer.JSON(v, got), func(*screen.Printer) { printAnswer(c, v.Prompt, got) })
 	case !errors.Is(err, prompt.ErrUnusable):
 		return err
-	case answer.Text != "":
-		err = fmt.Errorf("%w: %q", err, term.Line(answer.Text, 200))
+	case got.Text != "":
+		err = fmt.Errorf("%w: %q", err, term.Line(got.Text, 200))
 	}
-	return errors.Join(err, c.present(app.AnswerJSON(v, answer), ""))
+	return errors.Join(err, c.present(answer.JSON(v, got), ""))
 }
 
 // runValues gathers a prompt's inputs. The text, or else standard input, is the one that --input leaves open.
@@ -169,8 +169,8 @@ func printAnswer(c *console, p prompt.Prompt, answer prompt.Answer) {
 	}
 }
 
-func labelFile(ctx context.Context, c *console, req app.LabelRequest) error {
-	r, err := c.app().Label(ctx, req)
+func labelFile(ctx context.Context, c *console, req answer.FileRequest) error {
+	r, err := answer.File(ctx, c.app(), req)
 	kept := fmt.Sprintf("%d of %s are answered, and the same command goes on from there", r.Rows, say.Count(r.Total, "row"))
 	switch {
 	case err != nil && r.Total > 0 && ctx.Err() != nil:
@@ -188,5 +188,5 @@ func labelFile(ctx context.Context, c *console, req app.LabelRequest) error {
 	if r.Truncated > 0 {
 		c.warnf("the embedding model read only the start of %s", say.Count(r.Truncated, "row"))
 	}
-	return c.report(r, func(p *report.Printer) { p.Labelled(r) })
+	return c.report(r, func(p *screen.Printer) { p.Labelled(r) })
 }

@@ -11,7 +11,9 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/cli/report"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/server/web"
 	"github.com/spf13/cobra"
 )
@@ -54,32 +56,32 @@ first: where a model is sure and disagrees, the label is often the mistake.`,
 }
 
 func listRuns(ctx context.Context, c *console) error {
-	runs, err := c.app().Runs(ctx)
+	all, err := runs.List(ctx, c.app())
 	if err != nil {
 		return err
 	}
-	return c.report(map[string]any{"runs": runs}, func(p *report.Printer) {
-		if len(runs) == 0 {
+	return c.report(map[string]any{"runs": all}, func(p *screen.Printer) {
+		if len(all) == 0 {
 			c.remarkf("There are no runs yet. Start one with prompttune tune, or prompttune demo.")
 		} else {
-			p.Runs(runs)
+			p.Runs(all)
 		}
 	})
 }
 
 func showRun(ctx context.Context, c *console, id string, o runsOptions) error {
-	switch run, err := c.app().FindRun(ctx, id); {
+	switch run, err := runs.Find(ctx, c.app(), id); {
 	case err != nil:
 		return withRunsHint(c, err)
 	case o.html != "":
 		return writeRunPage(ctx, c, run, o.html, o.force)
 	case run.Kind == runlog.KindRefine:
-		return c.report(run.RefineResult, func(p *report.Printer) {
+		return c.report(run.RefineResult, func(p *screen.Printer) {
 			p.RefineRun(run.Run, run.RefineResult.Result)
 			hintAtResume(c, p, run.Run)
 		})
 	default:
-		return c.report(run.Record(), func(p *report.Printer) {
+		return c.report(tune.NewRecord(run.Tuning, run.TuneSettings), func(p *screen.Printer) {
 			p.Run(run, o.rows)
 			if hints := hintFurther(c, run.Tuning, run.TuneSettings); hints != nil {
 				p.Hints(hints)
@@ -97,16 +99,16 @@ func withRunsHint(c *console, err error) error {
 }
 
 // hintAtResume says how to go on with a run that has not come to its end.
-func hintAtResume(c *console, printer *report.Printer, run runlog.Run) {
+func hintAtResume(c *console, printer *screen.Printer, run runlog.Run) {
 	switch resume := c.commandLine("resume", run.ID); {
 	case run.State == runlog.Waiting, run.State == runlog.Stopped && run.Kind == runlog.KindRefine:
-		printer.Hints([]report.Hint{{Purpose: "guide it", Command: resume + ` --feedback "..."`}, {Purpose: "settle", Command: resume + " --accept"}})
+		printer.Hints([]screen.Hint{{Purpose: "guide it", Command: resume + ` --feedback "..."`}, {Purpose: "settle", Command: resume + " --accept"}})
 	case run.State == runlog.Interrupted, run.State == runlog.Failed:
-		printer.Hints([]report.Hint{{Purpose: "go on", Command: resume}})
+		printer.Hints([]screen.Hint{{Purpose: "go on", Command: resume}})
 	}
 }
 
-func writeRunPage(ctx context.Context, c *console, t app.StoredRun, path string, force bool) error {
+func writeRunPage(ctx context.Context, c *console, t runs.Stored, path string, force bool) error {
 	if t.Kind != runlog.KindTune {
 		return usagef("only a run of tune has a page, and %s is a run of %s", t.ID, t.Kind)
 	}
@@ -128,8 +130,8 @@ func writeRunPage(ctx context.Context, c *console, t app.StoredRun, path string,
 // completeRun completes a run's ID as a command's only argument.
 func (c *console) completeRun(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		runs, _ := c.app().Runs(cmd.Context()) // a shell has no place for an error
-		for _, run := range runs {
+		all, _ := runs.List(cmd.Context(), c.app()) // a shell has no place for an error
+		for _, run := range all {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, run.Name+", "+string(run.State)))
 		}
 	}

@@ -10,27 +10,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prompttune/prompttune/internal/app/service"
 	"github.com/prompttune/prompttune/internal/server/mcpserver"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/internal/server/web"
 	"github.com/spf13/cobra"
 )
 
 // bindService adds the flags that serve and mcp share.
 func bindService(cmd *cobra.Command, o *service.Config) {
-	bindModel(cmd, &o.Server)
-	bindEmbedServer(cmd, &o.Server.EmbedServer)
+	bindVersionModels(cmd, &o.Servers)
 	cmd.Flags().BoolVar(&o.ReadOnly, "read-only", false, "refuse every change to the catalog")
 	cmd.Flags().IntVar(&o.Queue, "queue", 32, "`number` of inputs that may wait for a model; more are refused")
 	// A caller is waiting, and would rather hear of a fault than sit through retries.
 	cmd.Flag("timeout").Usage = "`time` within which an input must be answered"
-	o.Server.RetryTime = 3 * time.Second
-	cmd.Flag("retry-time").DefValue = o.Server.RetryTime.String()
+	o.Servers.RetryTime = 3 * time.Second
+	cmd.Flag("retry-time").DefValue = o.Servers.RetryTime.String()
 }
 
 // newService checks the flags and the catalog. The caller closes the service.
 func newService(ctx context.Context, c *console, o service.Config) (*service.Service, error) {
-	if err := o.Server.Check(); err != nil {
+	if err := o.Servers.Check(); err != nil {
 		return nil, err
 	}
 	if o.Queue < 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/versions"
 	"github.com/prompttune/prompttune/internal/cli/catalogview"
 	"github.com/spf13/cobra"
 )
@@ -68,7 +69,7 @@ func changeTag(ctx context.Context, c *console, change tagChange, ref, model, ta
 		if err != nil {
 			return err
 		}
-		targets, err := app.FindTagTargets(ctx, cat, move.Name, tag)
+		targets, err := versions.FindTagTargets(ctx, cat, move.Name, tag)
 		if err != nil {
 			return err
 		}

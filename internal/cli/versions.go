@@ -6,7 +6,8 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/diff"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/versions/diff"
 	"github.com/spf13/cobra"
 )
 
@@ -23,7 +24,7 @@ func newShowCmd(c *console) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			v, err := c.app().Version(cmd.Context(), args[0], model)
 			if err == nil && full {
-				v, err = c.app().WithRequest(cmd.Context(), v)
+				v, err = runs.WithRequest(cmd.Context(), c.app(), v)
 			}
 			if err != nil {
 				return err

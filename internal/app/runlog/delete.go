@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/prompttune/prompttune/internal/app/filelock"
+	"github.com/prompttune/prompttune/internal/filelock"
 )
 
 // Delete removes runs with all their rows, steps, feedback and cached replies, and the rows that [Log.Seen]

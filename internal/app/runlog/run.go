@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/prompttune/prompttune/internal/app/filelock"
+	"github.com/prompttune/prompttune/internal/filelock"
 	"github.com/prompttune/prompttune/tuner"
 )
 

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/prompttune/prompttune/internal/app/filelock"
 	"github.com/prompttune/prompttune/internal/errkind"
+	"github.com/prompttune/prompttune/internal/filelock"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
 )
 

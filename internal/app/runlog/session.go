@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/prompttune/prompttune/internal/app/filelock"
+	"github.com/prompttune/prompttune/internal/filelock"
 )
 
 // A Session is one process's hold on a run, and the only way to write to it.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/describe"
-	"github.com/prompttune/prompttune/internal/app/diff"
+	"github.com/prompttune/prompttune/internal/app/report"
+	"github.com/prompttune/prompttune/internal/app/versions/diff"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
 )
@@ -74,7 +74,7 @@ func (v View) metricChanges(d diff.Diff, full bool) string {
 		if s == nil {
 			return "not scored"
 		}
-		return describe.Rows(*s)
+		return report.Rows(*s)
 	}
 	cell := func(x *float64, s *catalog.Score) string {
 		if x == nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
@@ -75,7 +75,7 @@ func (v View) examples(prefix string, examples []prompt.Example, full bool) stri
 	var b strings.Builder
 	examples, more := firstFew(examples, full)
 	for _, example := range examples {
-		input, answer := describe.Example(example)
+		input, answer := report.Example(example)
 		if !full {
 			input, answer = term.Line(input, max(30, v.Width*3/5)), term.Line(answer, max(30, v.Width*2/5-10))
 		}
@@ -91,7 +91,7 @@ func (v View) scores(scores []catalog.Score) string {
 		if s.Interval != [2]float64{} {
 			interval = fmt.Sprintf("%.3f to %.3f", s.Interval[0], s.Interval[1])
 		}
-		rows = append(rows, []string{score(&s), interval, describe.Rows(s), when(s.CreatedAt), short(s.DataHash), short(s.Digest), cmp.Or(s.Scorer, none)})
+		rows = append(rows, []string{score(&s), interval, report.Rows(s), when(s.CreatedAt), short(s.DataHash), short(s.Digest), cmp.Or(s.Scorer, none)})
 	}
 	return v.Style.Table("  ", rows)
 }
@@ -105,7 +105,7 @@ func (v View) metrics(s catalog.Score, full bool) string {
 		parts = append(parts, prompt.Part{Name: name, Value: value(s.Metrics[name], s.ScoredOn)})
 	}
 	parts, more := firstFew(parts, full)
-	return v.heading("Metrics on "+describe.Rows(s)) + v.parts(parts) + more
+	return v.heading("Metrics on "+report.Rows(s)) + v.parts(parts) + more
 }
 
 // firstFew cuts a long list unless full is set, and returns a line that says so.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
+	"github.com/prompttune/prompttune/internal/app/versions"
 	"github.com/prompttune/prompttune/internal/cli/term"
 )
 
@@ -104,7 +104,7 @@ func (v View) History(versions []catalog.Summary) string {
 	for i, s := range versions {
 		scoredOn := none
 		if s.Score != nil {
-			scoredOn = describe.Rows(*s.Score)
+			scoredOn = report.Rows(*s.Score)
 		}
 		rows = append(rows, []string{
 			number(s.Number), parent(s.ID, s.Parent), cmp.Or(s.Move, none), score(s.Score), scoredOn,
@@ -152,7 +152,7 @@ func TagMove(m catalog.TagMove) string {
 }
 
 // Callers says what each kind of caller of a tag gets, where its name has several models.
-func (v View) Callers(t app.TagTargets) string {
+func (v View) Callers(t versions.TagTargets) string {
 	if t.Default.Number == 0 {
 		return "No model has the tag now, so its callers get an error.\n"
 	}

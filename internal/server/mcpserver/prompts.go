@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )

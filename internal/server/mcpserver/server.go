@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/server/service"
 )
 
 // maxMessage is the most bytes that one message from the client may hold.

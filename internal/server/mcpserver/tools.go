@@ -8,8 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/app/versions"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -103,7 +103,7 @@ type storeArguments struct {
 }
 
 func (t tools) store(ctx context.Context, in storeArguments) (any, error) {
-	edit := app.Edit{Name: in.Name, Model: in.Model, Text: in.Text, Message: in.Message, From: in.From, Inputs: in.Inputs, Spelling: "%q"}
+	edit := versions.Edit{Name: in.Name, Model: in.Model, Text: in.Text, Message: in.Message, From: in.From, Inputs: in.Inputs, Spelling: "%q"}
 	v, warnings, err := edit.Version(ctx, t.svc.Get)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/prompt"
 	"golang.org/x/sync/errgroup"
 )
@@ -74,11 +74,11 @@ func (s *server) apiBatch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), s.Server.Timeout)
+	ctx, cancel := context.WithTimeout(r.Context(), s.Servers.Timeout)
 	defer cancel()
 	answers := make([]map[string]any, len(inputs))
 	var group errgroup.Group
-	group.SetLimit(s.Server.Concurrency) // so that a batch leaves the queue to other callers
+	group.SetLimit(s.Servers.Concurrency) // so that a batch leaves the queue to other callers
 	for i, input := range inputs {
 		group.Go(func() error {
 			object, err := s.answer(ctx, v, input.values())
@@ -95,7 +95,7 @@ func (s *server) answer(ctx context.Context, v service.Runnable, input prompt.Va
 	start := time.Now()
 	answer, err := s.Run(ctx, v, input)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		err = fmt.Errorf("%w: the server's --timeout of %s is for the whole batch", service.ErrTimeout, s.Server.Timeout)
+		err = fmt.Errorf("%w: the server's --timeout of %s is for the whole batch", service.ErrTimeout, s.Servers.Timeout)
 	}
 	if !errors.Is(err, context.Canceled) { // the caller has gone
 		s.metrics.count(v.ID(), answer.Answer, answerStatus(err), time.Since(start))

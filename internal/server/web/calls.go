@@ -10,7 +10,7 @@ import (
 	"text/template"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -41,7 +41,7 @@ func (s *server) callsFor(r *http.Request, v catalog.Version, ref string) ([]cal
 	data := map[string]any{
 		"URL":  scheme + "://" + r.Host + "/api/v1/prompts/" + url.PathEscape(ref) + "/run?model=" + url.QueryEscape(v.Model),
 		"Body": map[string]any{"input": input}, "Input": input, "Token": s.Shared(),
-		"Ref": ref, "Model": v.Model, "Catalog": filepath.Base(s.App.Catalog), "OpenAI": s.Server.API == app.APIOpenAI,
+		"Ref": ref, "Model": v.Model, "Catalog": filepath.Base(s.App.Catalog), "OpenAI": s.Servers.Task.API == spec.APIOpenAI,
 		"Member": answerMember(v.Prompt),
 	}
 	calls := []call{

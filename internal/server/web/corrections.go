@@ -8,9 +8,9 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app/labelling"
+	"github.com/prompttune/prompttune/internal/app/label/labelling"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/tuner"
 )

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/labelling"
+	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/label/labelling"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 )
 
@@ -56,9 +58,10 @@ func TestCorrectingARunFromTheTerminalLeavesItsFileAlone(t *testing.T) {
 	s, _ := newWorkshop(t)
 	path, own := filepath.Join(t.TempDir(), "tickets.csv"), ticketFile(60)
 	s.check(os.WriteFile(path, []byte(own), 0o600))
-	req := app.TuneRequest{Data: app.Source{Name: path}}
-	req.Model, req.Server, req.Plan.Settings.MaxIterations = "small:1b", s.svc.Server, 2
-	result, err := s.svc.App.Tune(t.Context(), req)
+	req := spec.Default()
+	req.Data, req.Models, req.Search.MaxIterations = data.Source{Name: path}, s.svc.Servers, 2
+	req.Models.Task.Name = "small:1b"
+	result, err := tune.Run(t.Context(), s.svc.App, req)
 	s.check(err)
 
 	for _, label := range []string{"billing", "login"} {

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 type jobView struct{ workbench.Job }

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/labelling"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/app/label/labelling"
 	"github.com/prompttune/prompttune/internal/server/web/chart"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 	"github.com/prompttune/prompttune/internal/text/say"
 )
 

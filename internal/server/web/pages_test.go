@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -116,7 +116,7 @@ func TestTheChartJoinsOnlyScoresOnTheSameRows(t *testing.T) {
 
 func TestRequestsAreShownWithTheServersOptions(t *testing.T) {
 	s := newSite(t, Access{})
-	s.svc.Server.ReplyTokens = 4321
+	s.svc.Servers.ReplyTokens = 4321
 	s.add(catalog.Version{Name: "free", Model: "m", Prompt: prompt.Prompt{Text: "Answer."}})
 	wantText(t, s.want(200, "POST", "/try", "a=free&b=free&input.content=x"), ": 4321")
 	wantText(t, s.get("/prompts/free"), ": 4321")
@@ -138,8 +138,8 @@ func TestTry(t *testing.T) {
 
 func TestOwnMessagesAndReasoningAreShown(t *testing.T) {
 	s := newSite(t, Access{})
-	s.svc.Connect = func(context.Context, app.Server, string) (app.Model, error) {
-		return app.Model{Chat: llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
+	s.svc.Connect = func(context.Context, string) (models.Model, error) {
+		return models.Model{Chat: llm.Func(func(_ context.Context, req llm.Request) (llm.Reply, error) {
 			if req.Schema == nil {
 				return llm.Reply{Text: "Ice is frozen."}, nil
 			}

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/diff"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/app/versions/diff"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/internal/text/value"
 )
 

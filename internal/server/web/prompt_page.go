@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/describe"
-	"github.com/prompttune/prompttune/internal/app/diff"
+	"github.com/prompttune/prompttune/internal/app/report"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/versions/diff"
 	"github.com/prompttune/prompttune/internal/server/web/chart"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
@@ -54,11 +55,11 @@ func (s *server) newPromptView(r *http.Request, v catalog.Version) (view promptV
 	if err := errors.Join(historyErr, modelsErr, tagsErr); err != nil {
 		return view, err
 	}
-	if withRequest, err := s.App.WithRequest(r.Context(), v); err == nil { // the page is of use without it
+	if withRequest, err := runs.WithRequest(r.Context(), s.App, v); err == nil { // the page is of use without it
 		v = withRequest
 	}
 	view = promptView{Version: v, ReadOnly: s.ReadOnly, Models: models, TagsView: tags, sent: v.Prompt}
-	view.sent.Options = s.Server.Options(v.Prompt.Options)
+	view.sent.Options = s.Servers.Options(v.Prompt.Options)
 	history := slices.DeleteFunc(slices.Clone(all), func(h catalog.Summary) bool { return h.Model != v.Model })
 	place := slices.IndexFunc(history, func(h catalog.Summary) bool { return h.Number == v.Number })
 	if place < 0 {
@@ -159,7 +160,7 @@ func (v promptView) Scores() *chart.Chart {
 }
 
 func versionMark(h catalog.Summary, at chart.Point) chart.Mark {
-	title := fmt.Sprintf("%s: %s %s on %s", h.Ref(), say.Score(h.Score.Value), metricOf(*h.Score), describe.Rows(*h.Score))
+	title := fmt.Sprintf("%s: %s %s on %s", h.Ref(), say.Score(h.Score.Value), metricOf(*h.Score), report.Rows(*h.Score))
 	mark := chart.Mark{Point: at, Class: h.Score.ScoredOn, Title: title, Href: versionURL(h.ID)}
 	if h.Score.ScoredOn == catalog.OnTest {
 		mark.Interval = h.Score.Interval
@@ -231,7 +232,7 @@ func newExampleTable(examples []prompt.Example) exampleTable {
 	shown := first(examples, 200)
 	t := exampleTable{make([]struct{ Input, Answer string }, len(shown)), len(examples) - len(shown)}
 	for i, example := range shown {
-		t.Rows[i].Input, t.Rows[i].Answer = describe.Example(example)
+		t.Rows[i].Input, t.Rows[i].Answer = report.Example(example)
 	}
 	return t
 }

@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/server/service"
 )
 
 // TestRealUploadLabelTuneAndAnswer does a newcomer's whole job through the pages' forms, on a real model and embedder.
@@ -18,9 +19,9 @@ func TestRealUploadLabelTuneAndAnswer(t *testing.T) {
 	if model == "" {
 		t.Skip("PROMPTTUNE_TEST_MODEL names no model")
 	}
-	server := app.DefaultServer
-	server.Host = os.Getenv("OLLAMA_HOST")
-	s := siteOn(t, service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Server: server})
+	server := spec.DefaultModels
+	server.Task.Host = os.Getenv("OLLAMA_HOST")
+	s := siteOn(t, service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Servers: server})
 
 	texts, teams := sampleToLabel(t)
 	file := s.upload("tickets.csv", texts)

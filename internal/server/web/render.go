@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -41,7 +41,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":     strings.Join,
 	"json":     indented,
 	"examples": newExampleTable,
-	"rowsOf":   describe.Rows,
+	"rowsOf":   report.Rows,
 
 	"versionURL": versionURL,
 	"promptURL":  promptURL,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 // runControls are what a run's page offers to do with it.

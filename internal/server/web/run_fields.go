@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 )
 
 // A fieldTable says how often each field was right, and how it went wrong.
@@ -22,7 +22,7 @@ type fieldRow struct {
 }
 
 func (v *runView) newFieldTable() *fieldTable {
-	kinds := describe.FieldMistakes(slices.ContainsFunc(v.Rows, func(r scoredRow) bool { return r.Answer.Problem != "" }))
+	kinds := report.FieldMistakes(slices.ContainsFunc(v.Rows, func(r scoredRow) bool { return r.Answer.Problem != "" }))
 	table := &fieldTable{}
 	for _, kind := range kinds {
 		table.Mistakes = append(table.Mistakes, strings.ToUpper(kind[:1])+kind[1:])
@@ -35,7 +35,7 @@ func (v *runView) newFieldTable() *fieldTable {
 		}
 		for _, kind := range kinds {
 			key := fmt.Sprint(strings.ReplaceAll(strings.TrimSuffix(kind, " value"), " ", "-"), "-", i)
-			rows := where(v.Rows, func(r scoredRow) bool { return describe.FieldMistake(*r.Outcome, field) == kind })
+			rows := where(v.Rows, func(r scoredRow) bool { return report.FieldMistake(*r.Outcome, field) == kind })
 			row.Mistakes = append(row.Mistakes, v.addSet(key, field+": "+kind, rows))
 		}
 		table.Rows = append(table.Rows, row)

@@ -10,9 +10,10 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 	"github.com/prompttune/prompttune/tuner/refine"
 )
 
@@ -49,7 +50,7 @@ func (s *server) runsPage(w http.ResponseWriter, r *http.Request) error {
 		if run.Task != dataset.Judged {
 			continue
 		}
-		var settings app.TuneSettings
+		var settings tune.Settings
 		if err := log.Settings(r.Context(), run.ID, &settings); err != nil {
 			return err
 		}
@@ -67,12 +68,12 @@ func shownState(state runlog.State, job workbench.Job) runlog.State {
 }
 
 // tuning reads the run that a request's path names.
-func (s *server) tuning(r *http.Request) (run app.StoredRun, err error) {
+func (s *server) tuning(r *http.Request) (run runs.Stored, err error) {
 	log, err := s.RunLog(r.Context())
 	if err != nil {
 		return run, err
 	}
-	return app.ReadRun(r.Context(), log, r.PathValue("id"))
+	return runs.Read(r.Context(), log, r.PathValue("id"))
 }
 
 func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
@@ -97,7 +98,7 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	return show(w, r, http.StatusOK, view.page())
 }
 
-func (s *server) refinePage(w http.ResponseWriter, r *http.Request, run app.StoredRun) error {
+func (s *server) refinePage(w http.ResponseWriter, r *http.Request, run runs.Stored) error {
 	view := struct {
 		runlog.Run
 		Result   refine.Result

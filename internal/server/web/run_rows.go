@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
@@ -78,11 +78,11 @@ func (s *rowSet) Whose() string {
 	case s.Key == allRowsKey:
 		return say.Count(len(s.Rows), "row") + ", in the order of the file."
 	case s == v.Asked:
-		return describe.Origin(v.Tuning, origins[0], len(origins)) + ", as the search answered with " + v.Version(v.Best().Version).Text + "."
+		return report.Origin(v.Tuning, origins[0], len(origins)) + ", as the search answered with " + v.Version(v.Best().Version).Text + "."
 	case s.Rows[0].Before != nil:
-		return describe.Answers(v.Tuning, origins) + " Before is " + v.Version(v.Steps[0].Version).Text + "."
+		return report.Answers(v.Tuning, origins) + " Before is " + v.Version(v.Steps[0].Version).Text + "."
 	}
-	return describe.Answers(v.Tuning, origins)
+	return report.Answers(v.Tuning, origins)
 }
 
 // An opener is a link or button that opens a set of rows.
@@ -128,7 +128,7 @@ func (s *rowSet) table(rows []scoredRow) rowTable {
 			shown.Part = r.Origin.ScoredOn
 		}
 		if mixed && s.shape.TwoFiles() {
-			shown.File = describe.File(s.shape.Tuning, r.Origin)
+			shown.File = report.File(s.shape.Tuning, r.Origin)
 		}
 		shown.Correction = s.Corrector.formFor(r.Outcome)
 		if r.Before != nil {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -18,7 +18,7 @@ type tallyTable struct {
 }
 
 type tallyRow struct {
-	describe.Tally
+	report.Tally
 	Bar                   bar
 	MissedRows, ExtraRows *rowSet
 }
@@ -29,7 +29,7 @@ func (v *runView) newTallyTable(kind string) *tallyTable {
 		outcomes[i] = *r.Outcome
 	}
 	table := &tallyTable{Kind: kind}
-	for i, t := range describe.Tallies(outcomes) {
+	for i, t := range report.Tallies(outcomes) {
 		missed := where(v.Rows, func(r scoredRow) bool { return r.Counts[t.Name].Right < r.Counts[t.Name].Wanted })
 		extra := where(v.Rows, func(r scoredRow) bool { return r.Counts[t.Name].Right < r.Counts[t.Name].Given })
 		table.Rows = append(table.Rows, tallyRow{

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/app/runs"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -17,7 +17,7 @@ import (
 func runFile(t testing.TB, run runlog.Tuning) string {
 	t.Helper()
 	var b strings.Builder
-	if err := WriteRun(&b, app.StoredRun{Tuning: run}); err != nil {
+	if err := WriteRun(&b, runs.Stored{Tuning: run}); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -39,7 +39,7 @@ func wantText(t testing.TB, page string, phrases ...string) {
 // linesBySet returns the source lines in each set of rows that has any.
 func linesBySet(run runlog.Tuning) map[string][]int {
 	lines := map[string][]int{}
-	for _, set := range newRunView(app.StoredRun{Tuning: run}, true).Sets {
+	for _, set := range newRunView(runs.Stored{Tuning: run}, true).Sets {
 		for _, r := range set.Rows {
 			lines[set.Key] = append(lines[set.Key], r.Row.Line)
 		}
@@ -88,10 +88,10 @@ func TestAStepThatWasDroppedEarlyHasNoScore(t *testing.T) {
 
 func TestRunNamesItsScorerAndItsLimit(t *testing.T) {
 	criteria := strings.Repeat("Be brief. ", 20) + "Name the colour."
-	run := app.StoredRun{Tuning: smallRun()}
+	run := runs.Stored{Tuning: smallRun()}
 	run.State, run.Result.StopReason = runlog.Stopped, tuner.StopCalls
-	run.TuneSettings.Plan = app.Plan{Scorer: "judge (small:1b)", Settings: tuner.Settings{MaxCalls: 300}}
-	run.TuneSettings.Scoring.Criteria = criteria
+	run.TuneSettings.Plan.Scorer, run.TuneSettings.Spec.Search.MaxCalls = "judge (small:1b)", 300
+	run.TuneSettings.Spec.Scoring.Criteria = criteria
 	var page strings.Builder
 	if err := WriteRun(&page, run); err != nil {
 		t.Fatal(err)
@@ -180,7 +180,7 @@ func TestRowsOfFreeText(t *testing.T) {
 
 func TestAccuracyAsTheThresholdRises(t *testing.T) {
 	want := []cutoff{{0, 1, 0.4}, {0.5, 0.8, 0.5}, {0.7, 0.6, 2.0 / 3}, {0.9, 0.4, 0.5}}
-	view := newRunView(app.StoredRun{Tuning: smallRun()}, true)
+	view := newRunView(runs.Stored{Tuning: smallRun()}, true)
 	if diff := cmp.Diff(want, view.Cutoffs()); diff != "" {
 		t.Error(diff)
 	}

@@ -1,22 +1,22 @@
 package web
 
 import (
-	"github.com/prompttune/prompttune/internal/app/describe"
-	"github.com/prompttune/prompttune/internal/app/diff"
+	"github.com/prompttune/prompttune/internal/app/report"
+	"github.com/prompttune/prompttune/internal/app/versions/diff"
 )
 
 // textChanges is what a run has done to its prompt's words.
 type textChanges struct {
 	// Diff leads from the starting text to the best. It is nil if only definitions changed.
 	Diff  []diff.Span
-	Edits []describe.TextEdit
+	Edits []report.TextEdit
 	// Dropped holds the user's own sentences that the best prompt has dropped or changed.
 	Dropped []string
 }
 
 // TextChanges is nil if the words are as they were.
 func (v *runView) TextChanges() *textChanges {
-	c := &textChanges{Edits: describe.TextEdits(v.Tuning)}
+	c := &textChanges{Edits: report.TextEdits(v.Tuning)}
 	if v.Result != nil {
 		c.Dropped = v.Result.Dropped
 	}
@@ -29,5 +29,5 @@ func (v *runView) TextChanges() *textChanges {
 	return c
 }
 
-// BestPlain is [describe.BestPlain].
-func (v *runView) BestPlain() describe.Plain { return describe.BestPlain(v.Tuning) }
+// BestPlain is [report.BestPlain].
+func (v *runView) BestPlain() report.Plain { return report.BestPlain(v.Tuning) }

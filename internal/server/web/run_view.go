@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/describe"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/server/web/chart"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
@@ -20,7 +21,7 @@ import (
 
 // WriteRun writes a tuning run's page as one HTML file, which loads nothing and
 // runs no script. It holds the rows that the run was scored on.
-func WriteRun(w io.Writer, run app.StoredRun) error {
+func WriteRun(w io.Writer, run runs.Stored) error {
 	style, err := files.ReadFile("static/style.css")
 	if err != nil {
 		return err
@@ -37,7 +38,7 @@ func WriteRun(w io.Writer, run app.StoredRun) error {
 // A runView lays out a tuning run for its page.
 type runView struct {
 	runlog.Tuning
-	Settings app.TuneSettings
+	Settings tune.Settings
 	// Served is false for a page that stands alone: it links to no other.
 	Served bool
 	// Controls is nil unless the page may stop and resume the run.
@@ -57,7 +58,7 @@ type runView struct {
 	Sets []*rowSet
 }
 
-func newRunView(run app.StoredRun, served bool) *runView {
+func newRunView(run runs.Stored, served bool) *runView {
 	t := run.Tuning
 	v := &runView{Tuning: t, Settings: run.TuneSettings, Served: served, RowsAre: t.ResultOrigin().ScoredOn}
 	if t.Result != nil {
@@ -82,7 +83,7 @@ func newRunView(run app.StoredRun, served bool) *runView {
 		v.Suspect = v.suspects()
 	case t.AnswerShape() == prompt.SeveralLabels:
 		v.Tallies = v.newTallyTable("label")
-	case describe.HasLists(v.BestScored().Measure):
+	case report.HasLists(v.BestScored().Measure):
 		v.Tallies = v.newTallyTable("field")
 	case t.AnswerShape() == prompt.FieldValues:
 		v.FieldTable = v.newFieldTable()
@@ -98,8 +99,8 @@ func scoredRows(wrong []runlog.WrongRow) (rows []scoredRow) {
 }
 
 // Changes counts the rows on which the first and the best prompt differ. The run must have a result.
-func (v *runView) Changes() describe.Changes {
-	return describe.CountChanges(v.Result.Baseline.Outcomes, v.Result.Best.Outcomes)
+func (v *runView) Changes() report.Changes {
+	return report.CountChanges(v.Result.Baseline.Outcomes, v.Result.Best.Outcomes)
 }
 
 // Comparisons say what the paired test found, how the result compares with earlier versions, and what became of the tag.
@@ -107,13 +108,13 @@ func (v *runView) Comparisons() (sentences []string) {
 	if r := v.Result; r.Verdict == tuner.Unmeasured {
 		sentences = append(sentences, "No rows were held out, so new rows may score lower.")
 	} else {
-		sentences = append(sentences, describe.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
+		sentences = append(sentences, report.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
 	}
 	for _, rival := range v.Standing.Against {
-		sentences = append(sentences, describe.Rival(v.Tuning, rival))
+		sentences = append(sentences, report.Rival(v.Tuning, rival))
 	}
 	if why := v.Standing.TagStays; why != "" {
-		sentences = append(sentences, "The tag "+v.Settings.Plan.Tag+" was not moved: "+why+".")
+		sentences = append(sentences, "The tag "+v.Settings.Spec.Tag+" was not moved: "+why+".")
 	}
 	return sentences
 }
@@ -161,19 +162,19 @@ func (v *runView) Actions() []link {
 func (v *runView) Whole(step runlog.Step) bool { return step.Rows > 0 && step.Rows >= v.Steps[0].Rows }
 
 // Stop says why the search stopped.
-func (v *runView) Stop() string { return describe.Stop(v.Result.StopReason) }
+func (v *runView) Stop() string { return report.Stop(v.Result.StopReason) }
 
 // Further is the command that takes a stopped run past its limit.
 func (v *runView) Further() string {
-	flag := app.FurtherFlag(v.Tuning, v.Settings.Plan.Settings)
+	flag := tune.FurtherFlag(v.Tuning, v.Settings.Spec.Search)
 	if v.NeedsFeedback() {
 		flag[1] = `"…"`
 	}
 	return strings.Join(append([]string{"prompttune resume", v.ID}, flag...), " ")
 }
 
-// NeedsFeedback is [app.NeedsFeedback].
-func (v *runView) NeedsFeedback() bool { return app.NeedsFeedback(v.Tuning) }
+// NeedsFeedback is [tune.NeedsFeedback].
+func (v *runView) NeedsFeedback() bool { return tune.NeedsFeedback(v.Tuning) }
 
 // Climb charts each wholly scored step against the model time spent when it ended.
 func (v *runView) Climb() chart.Chart {
@@ -218,17 +219,17 @@ type bar struct {
 	Score    float64
 	Interval [2]float64
 	Plain    bool
-	Cost     *app.RowCost
+	Cost     *report.RowCost
 }
 
 // Bars sets the first and the best prompt beside the methods that use no model.
 func (v *runView) Bars() []bar {
 	r := v.Result
 	bars := []bar{
-		{"Before", r.Baseline.Score, r.Baseline.Interval, true, new(app.CostPerRow(r.Baseline.Outcomes))},
-		{"After", r.Best.Score, r.Best.Interval, false, new(app.CostPerRow(r.Best.Outcomes))},
+		{"Before", r.Baseline.Score, r.Baseline.Interval, true, new(report.CostPerRow(r.Baseline.Outcomes))},
+		{"After", r.Best.Score, r.Best.Interval, false, new(report.CostPerRow(r.Best.Outcomes))},
 	}
-	for _, method := range describe.NoModelMethods(*r) {
+	for _, method := range report.NoModelMethods(*r) {
 		bars = append(bars, bar{Name: "No model: " + method, Score: r.NoModel[method], Plain: true})
 	}
 	return bars
@@ -242,13 +243,13 @@ type finding struct {
 
 // ModelAdds sets the result against the methods that need no chat model.
 func (v *runView) ModelAdds() (f finding) {
-	f.Text, f.BadNews = describe.ModelAdds(*v.Result)
+	f.Text, f.BadNews = report.ModelAdds(*v.Result)
 	return f
 }
 
 // Unsure says how many rows are unsure, if that is of interest.
 func (v *runView) Unsure() string {
-	return describe.Coverage(v.Result.Best, v.Result.Prompt.ErrorLimit)
+	return report.Coverage(v.Result.Best, v.Result.Prompt.ErrorLimit)
 }
 
 type stageRow struct {
@@ -259,7 +260,7 @@ type stageRow struct {
 // Stages lists the stages that answered some of the rows.
 func (v *runView) Stages() (rows []stageRow) {
 	for _, s := range v.Result.Best.Stages {
-		rows = append(rows, stageRow{s, describe.Stage(s.Name), describe.Share(s, v.Result.Best)})
+		rows = append(rows, stageRow{s, report.Stage(s.Name), report.Share(s, v.Result.Best)})
 	}
 	return rows
 }

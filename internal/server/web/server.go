@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/server/service"
 )
 
 type server struct {
@@ -113,7 +113,7 @@ func Serve(ctx context.Context, listener net.Listener, svc *service.Service, acc
 		Handler:           Handler(svc, access),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      svc.Server.Timeout + time.Minute,
+		WriteTimeout:      svc.Servers.Timeout + time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}

@@ -12,8 +12,10 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -33,9 +35,11 @@ func echo(_ context.Context, req llm.Request) (llm.Reply, error) {
 
 func newService(t testing.TB, model llm.Func) *service.Service {
 	svc := service.New(service.Config{
-		App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Server: app.Server{Concurrency: 2, Timeout: time.Minute},
+		App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Servers: spec.Models{Concurrency: 2, Timeout: time.Minute},
 	})
-	svc.Connect = func(context.Context, app.Server, string) (app.Model, error) { return app.Model{Chat: model}, nil }
+	svc.Connect = func(context.Context, string) (models.Model, error) {
+		return models.Model{Chat: model}, nil
+	}
 	t.Cleanup(func() { svc.Close() })
 	return svc
 }

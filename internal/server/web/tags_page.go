@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/versions"
 )
 
 // tagsView is the part of a version's page that shows and changes tags.
@@ -21,7 +21,7 @@ type tagsView struct {
 	Known []string
 	Moves []catalog.TagMove
 	// Callers is set where the name has several models.
-	Callers []app.TagTargets
+	Callers []versions.TagTargets
 	// Seen counts the moves of the name's tags. A change from a page that shows an earlier state is refused.
 	Seen string
 	// Typed and Refusal are those of a change that was refused.
@@ -71,7 +71,7 @@ func (s *server) newTagsView(ctx context.Context, id catalog.ID, severalModels b
 
 // Superseded reports a tag of this model that callers get only if they name the model, since it has moved on to another.
 func (v promptView) Superseded(tag string) bool {
-	return slices.ContainsFunc(v.TagsView.Callers, func(t app.TagTargets) bool { return t.Tag == tag && t.Default.Model != v.Model })
+	return slices.ContainsFunc(v.TagsView.Callers, func(t versions.TagTargets) bool { return t.Tag == tag && t.Default.Model != v.Model })
 }
 
 // changeTag moves a tag to a version, removes it on that version's model, or undoes its last move on any model.

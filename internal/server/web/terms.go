@@ -4,20 +4,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/prompttune/prompttune/internal/app/spec"
 )
 
-// controls names the control of the pages that stands for a flag.
+// controls names the control of the pages that stands for a field of the spec.
 var controls = map[string]string{
-	"--content-column": "Input", "--label-column": "Answer", "--reference-column": "Answer", "--fields": "Answer", "--task": "Task",
-	"--sheet": "Sheet", "--separator": "Separator", "--encoding": "Encoding", "--quotes": "Quotes",
-	"--header-line": "Header line", "--no-header": "No header", "--extra-cells": "Extra cells", "--criteria": "Criteria",
-	"--name": "Name", "--model": "Model", "--max-iterations": "Most steps", "--max-time": "Most minutes",
-	"--embed-model": "Embedding model", "--max-error": "Error limit", "--tag": "Tag",
+	"content-column": "Input", "label-column": "Answer", "reference-column": "Answer", "fields": "Answer", "task": "Task",
+	"sheet": "Sheet", "separator": "Separator", "encoding": "Encoding", "quotes": "Quotes",
+	"header-line": "Header line", "no-header": "No header", "extra-cells": "Extra cells", "criteria": "Criteria",
+	"name": "Name", "model": "Model", "max-iterations": "Most steps", "max-time": "Most minutes",
+	"embed-model": "Embedding model", "max-error": "Error limit", "tag": "Tag", "plain": "Only what can be pasted anywhere", "prompt": "Your own prompt", "from": "Start from",
 }
 
 var (
-	// A flag stands after a space, a bracket or nothing. One in quotes is a user's text.
-	flagOrQuote = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B--[a-z]+(?:-[a-z]+)*`)
 	clauseBreak = regexp.MustCompile(`; |: |, or |, and | \([^()]*--[^()]*\)`)
 	passing     = regexp.MustCompile(`\b(?:pass|give|add|raise) (“[^”]+”)(?: (a [a-z]+|one of|[a-z0-9][a-z0-9-]*))?`)
 	twoControls = regexp.MustCompile(`(“[^”]+”) or (“[^”]+”)`)
@@ -27,13 +27,11 @@ var (
 // control that stands for it, and advice that needs any other flag is left out.
 func inPageTerms(message string) string {
 	message = strings.ReplaceAll(message, " with label --next N --random 1", " rows under “Label”")
-	message = flagOrQuote.ReplaceAllStringFunc(withoutAdviceOnOtherFlags(message), func(flag string) string {
-		if control, ok := controls[flag]; ok {
+	message = spec.Reword(withoutAdviceOnOtherFlags(message), func(field string) string {
+		if control, ok := controls[field]; ok {
 			return "“" + control + "”"
-		} else if name, isFlag := strings.CutPrefix(flag, "--"); isFlag {
-			return "the setting for " + strings.ReplaceAll(name, "-", " ")
 		}
-		return flag
+		return "the setting for " + strings.ReplaceAll(field, "-", " ")
 	})
 	message = twoControls.ReplaceAllStringFunc(message, func(both string) string {
 		if names := twoControls.FindStringSubmatch(both); names[1] == names[2] {
@@ -62,11 +60,12 @@ func withoutAdviceOnOtherFlags(message string) string {
 	lead := "" // what led into a dropped clause, and so leads into its alternative
 	for i, start := range starts {
 		clause := message[start:append(starts[i+1:], len(message))[0]]
-		isOther := func(flag string) bool { return flag[0] == '-' && controls[flag] == "" }
+		namesOther := false
+		spec.Reword(clause, func(field string) string { namesOther = namesOther || controls[field] == ""; return "" })
 		if rest, ok := strings.CutPrefix(clause, ", or "); ok && lead != "" {
 			clause = lead + rest
 		}
-		if lead = ""; i == 0 || !slices.ContainsFunc(flagOrQuote.FindAllString(clause, -1), isOther) {
+		if lead = ""; i == 0 || !namesOther {
 			kept.WriteString(clause)
 		} else if clause[0] == ':' || clause[0] == ';' {
 			lead = clause[:2]

@@ -9,16 +9,17 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/app/models"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/naming/refs"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 // A tuneView shows how an upload is read, and the form that starts a run on it.
 type tuneView struct {
 	workbench.Upload
 	workbench.Checked
-	Models app.ServerModels
+	Models models.Names
 	// NoModels says why the server's models could not be listed.
 	NoModels string
 	// Form holds the fields' values, and From the version that the run may start from.
@@ -60,7 +61,7 @@ func firstValues(u workbench.Upload, jobs []workbench.Job, link url.Values) url.
 	form := url.Values{"name": {u.PromptName()}, "steps": {"20"}}
 	if i := slices.IndexFunc(jobs, func(j workbench.Job) bool { return j.Tune != nil }); i >= 0 {
 		form.Set("name", jobs[i].Tune.Name)
-		form.Set("model", jobs[i].Tune.Model)
+		form.Set("model", jobs[i].Tune.Models.Task.Name)
 	}
 	if ref, err := refs.Parse(link.Get("from")); err == nil {
 		form["name"], form["model"], form["from"], form["from_model"] = []string{ref.Name}, link["from_model"], link["from"], link["from_model"]
@@ -154,20 +155,20 @@ func (s *server) startTune(w http.ResponseWriter, r *http.Request, u workbench.U
 	return seeOther(w, r, jobURL(job.ID))
 }
 
-func (s *server) readTune(r *http.Request) (workbench.Tune, error) {
+func (s *server) readTune(r *http.Request) (spec.Spec, error) {
 	steps, stepsErr := formNumber(r, "steps", "Most steps")
 	minutes, minutesErr := formNumber(r, "minutes", "Most minutes")
 	errorLimit, limitErr := formNumber(r, "max_error", "Error limit")
-	t := workbench.Tune{
-		Name: formText(r, "name"), Model: r.Form.Get("model"), EmbedModel: r.Form.Get("embed_model"),
-		Prompt: formText(r, "prompt"), Criteria: formText(r, "criteria"), Tag: formText(r, "tag"), Interactive: r.Form.Has("interactive"),
-		MaxIterations: int(steps), MaxTime: time.Duration(minutes * float64(time.Minute)), MaxError: errorLimit / 100, Plain: r.Form.Has("plain"),
-	}
+	t := spec.Default()
+	t.Name, t.Tag, t.Prompt, t.Interactive = formText(r, "name"), formText(r, "tag"), formText(r, "prompt"), r.Form.Has("interactive")
+	t.Models.Task.Name, t.Models.Embedder.Name, t.Scoring.Criteria = r.Form.Get("model"), r.Form.Get("embed_model"), formText(r, "criteria")
+	t.Search.MaxIterations, t.Search.MaxTime = int(steps), time.Duration(minutes*float64(time.Minute))
+	t.Search.MaxError, t.Search.Plain = errorLimit/100, r.Form.Has("plain")
 	var fromErr error
 	if ref := r.Form.Get("from"); ref != "" {
 		var from catalog.Version
 		from, fromErr = s.Get(r.Context(), ref, r.Form.Get("from_model"))
-		t.From = from.ID()
+		t.From, t.FromModel = from.ID().Ref(), from.Model
 	}
 	return t, cmp.Or(stepsErr, minutesErr, limitErr, fromErr)
 }

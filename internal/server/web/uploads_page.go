@@ -6,8 +6,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/prompttune/prompttune/internal/app/demo"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/demo"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 // An uploadForm sends a file to Action.

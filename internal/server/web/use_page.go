@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 // A useView offers a version to a file of rows, and to a program.

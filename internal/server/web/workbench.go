@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/service"
-	"github.com/prompttune/prompttune/internal/app/workbench"
+	"github.com/prompttune/prompttune/internal/server/service"
+	"github.com/prompttune/prompttune/internal/server/workbench"
 )
 
 // workbenchRoutes are those of the pages that upload, label and tune.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
-	"github.com/prompttune/prompttune/internal/app/demo"
+	"github.com/prompttune/prompttune/internal/demo"
 )
 
 // A visitor is a tab at a site.

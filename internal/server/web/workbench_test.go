@@ -20,7 +20,10 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/internal/app/service"
+	"github.com/prompttune/prompttune/internal/app/runs"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/prompttune/prompttune/llm"
 )
@@ -50,9 +53,9 @@ func ticketFile(rows int) string {
 // newWorkshop returns a site whose jobs reach a scripted model server.
 func newWorkshop(t testing.TB) (site, *llmtest.Server) {
 	models := llmtest.New(t, byCue, "small:1b")
-	server := app.DefaultServer
-	server.Host = models.URL
-	return siteOn(t, service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Server: server}), models
+	server := spec.DefaultModels
+	server.Task.Host = models.URL
+	return siteOn(t, service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Servers: server}), models
 }
 
 func siteOn(t testing.TB, config service.Config) site {
@@ -205,8 +208,8 @@ func TestARunStoppedAtALimitGetsAsMuchAgain(t *testing.T) {
 	run := s.await(s.post(s.upload("tickets.csv", ticketFile(60))+"/tune", "name=tickets&model=small:1b&steps=1"), "Search as long again")
 	s.post(run+"/resume", "")
 	s.await(run, `(?s)went from.*id="step-2"`)
-	if stored, err := s.svc.App.FindRun(t.Context(), "tickets"); err != nil || stored.TuneSettings.Plan.Settings.MaxIterations != 2 {
-		t.Errorf("the run's settings are %+v: %v", stored.TuneSettings.Plan.Settings, err)
+	if stored, err := runs.Find(t.Context(), s.svc.App, "tickets"); err != nil || stored.TuneSettings.Spec.Search.MaxIterations != 2 {
+		t.Errorf("the run's settings are %+v: %v", stored.TuneSettings.Spec.Search, err)
 	}
 }
 
@@ -215,8 +218,8 @@ func TestAPlainTune(t *testing.T) {
 	file := s.upload("tickets.csv", ticketFile(60))
 	wantText(t, s.want(400, "POST", file+"/tune", tuneForm+"&plain=on&max_error=5"), "has no error limit")
 	s.await(s.post(file+"/tune", tuneForm+"&plain=on"), "It can be pasted anywhere")
-	if stored, err := s.svc.App.FindRun(t.Context(), "tickets"); err != nil || !stored.TuneSettings.Plan.Settings.Plain {
-		t.Errorf("the run's settings are %+v: %v", stored.TuneSettings.Plan.Settings, err)
+	if stored, err := runs.Find(t.Context(), s.svc.App, "tickets"); err != nil || !stored.TuneSettings.Spec.Search.Plain {
+		t.Errorf("the run's settings are %+v: %v", stored.TuneSettings.Spec.Search, err)
 	}
 }
 
@@ -240,17 +243,17 @@ func TestNoRequestNamesAPathAServerOrACommand(t *testing.T) {
 	extra := url.Values{"host": {other.URL}, "embed_host": {other.URL}, "scorer": {"command:touch ran"}, "test": {s.svc.App.Catalog}, "out": {filepath.Join(dir, "out.csv")}}
 	s.await(s.post(file+"/tune", tuneForm+"&"+extra.Encode()), hasVerdict)
 	s.want(404, "GET", "/data/..%2Fprompts.db", "")
-	stored, err := s.svc.App.FindRun(t.Context(), "tickets")
-	if s.check(err); len(other.Calls()) > 0 || len(stored.TuneSettings.Scoring.Scorers) > 0 {
+	stored, err := runs.Find(t.Context(), s.svc.App, "tickets")
+	if s.check(err); len(other.Calls()) > 0 || len(stored.TuneSettings.Spec.Scoring.Scorers) > 0 {
 		t.Errorf("the form chose a server or a scorer: %+v", stored.TuneSettings)
 	}
 
 	log, err := s.svc.App.OpenRunLog(t.Context())
 	s.check(err)
 	defer log.Close()
-	for want, settings := range map[string]app.TuneSettings{
-		"scored by a command":    {Scoring: app.Scoring{Scorers: []string{"exact,command:./score"}}},
-		"a further model server": {MutatorServer: app.Endpoint{Host: other.URL}},
+	for want, settings := range map[string]tune.Settings{
+		"scored by a command":    {Spec: spec.Spec{Models: spec.Models{Task: spec.Model{Name: "m"}}, Scoring: spec.Scoring{Scorers: []string{"exact,command:./score"}}}},
+		"a further model server": {Spec: spec.Spec{Models: spec.Models{Task: spec.Model{Name: "m"}, Mutator: spec.Model{Host: other.URL}}}},
 	} {
 		session, err := log.BeginTuning(t.Context(), runlog.Run{Name: "terminal"}, runlog.Start{Settings: settings})
 		s.check(err)

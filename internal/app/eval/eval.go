@@ -1,0 +1,195 @@
+// Package eval scores stored versions on labelled rows, and holds them to gates.
+package eval
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/answer/bulk"
+	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// A Request asks for a version's score on every labelled row of a file.
+type Request struct {
+	Ref, Model string
+	Data       data.Source
+	Options    dataset.Options
+	// On names the models to run it on. The default is its own.
+	On []string
+	// Metric is by default the one that it was tuned for.
+	Metric string
+	Gates  Gates
+	// Against is a version that it must not be worse than. AgainstModel picks one of that name's models.
+	Against, AgainstModel string
+	// JUnit names a file for the gates' results.
+	JUnit string
+	// Out names a file for each row with its answer.
+	Out string
+	// Force is as in [app.OutFile], for Out and JUnit.
+	Force   bool
+	NoCache bool
+	// AsIs scores a bare text as it runs, with no labels, fields or schema added.
+	AsIs    bool
+	Scoring spec.Scoring
+	Models  spec.Models
+}
+
+// A Result holds an evaluation for each model.
+type Result struct {
+	Name    string       `json:"name"`
+	Version int          `json:"version"`
+	Task    string       `json:"task"`
+	Metric  string       `json:"metric"`
+	Scorer  string       `json:"scorer,omitempty"`
+	Results []Evaluation `json:"results"`
+	// SeenRows counts the rows that the name has learned or validated on.
+	SeenRows    int          `json:"seen_rows"`
+	Gates       []GateResult `json:"gates"`
+	FailedGates []string     `json:"failed_gates"`
+	Set         *dataset.Set `json:"-"`
+}
+
+// Run scores a version, and changes nothing in the catalog. If only Out or JUnit cannot
+// be written, there is a result beside the error.
+func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
+	if err := req.check(); err != nil {
+		return nil, err
+	}
+	keep := []string{req.Data.Path(), a.Catalog, a.RunLogPath()}
+	if req.Out != "" {
+		if err := sheet.CheckOutput(req.Out, keep...); err != nil {
+			return nil, err
+		}
+	}
+	out, junit := app.OutFile{Path: req.Out, Command: "eval --out", Force: req.Force}, app.OutFile{Path: req.JUnit, Command: "eval --junit", Force: req.Force}
+	if err := errors.Join(a.CheckOut(ctx, out), a.CheckOut(ctx, junit)); err != nil {
+		return nil, err
+	}
+	versions, err := evalVersions(ctx, a, req)
+	if err != nil {
+		return nil, err
+	}
+	src, err := req.Data.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer src.Close()
+	v := versions[0]
+	req.Options.UsualColumns = v.Columns()
+	v.Prompt.Options = req.Models.Options(v.Prompt.Options)
+	set, err := dataset.Read(src.SectionReader, req.Data.Name, data.ReadFor(req.Options, v.Prompt, data.ShapeOf(v), req.Scoring.Given(req.Models)))
+	if err != nil {
+		return nil, err
+	} else if len(set.Labels) == 1 { // a bare text has no labels of its own to make up the rest
+		return nil, data.NeedClasses(set)
+	}
+	a.Send(data.Data{Set: set, Warnings: set.Warnings})
+	var file *bulk.File
+	if err = req.Scoring.CheckTask(req.Models, set.Task); err == nil && req.Out != "" {
+		file, err = reopen(src, set, req.Options, v.Prompt)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result, err := score(ctx, a, versions, set, req)
+	if err == nil && req.JUnit != "" {
+		err = a.WriteOut(ctx, junit, func() error { return writeJUnit(req.JUnit, result) })
+	}
+	if err != nil || file == nil {
+		return result, err
+	}
+	var scored []bulk.Scored
+	for _, e := range result.Results {
+		scored = append(scored, bulk.Scored{Model: e.Model, Outcomes: e.Outcomes})
+	}
+	return result, a.WriteOut(ctx, out, func() error { return file.WriteScored(req.Out, keep, scored) })
+}
+
+func (req Request) check() error {
+	switch {
+	case req.Against == "" && (req.Gates.MaxDrop != nil || req.AgainstModel != ""):
+		return app.Invalidf("--max-drop and --against-model need --against, the version to compare with")
+	case req.JUnit != "" && !strings.EqualFold(filepath.Ext(req.JUnit), ".xml"):
+		return app.Invalidf("--junit %s: name a file that ends in .xml", req.JUnit)
+	}
+	return req.Gates.check()
+}
+
+// evalVersions returns the version to score, and after it that of Against.
+func evalVersions(ctx context.Context, a app.App, req Request) ([]catalog.Version, error) {
+	v, err := a.Version(ctx, req.Ref, req.Model)
+	if req.Model != "" && errors.Is(err, catalog.ErrNotFound) {
+		if _, elsewhere := a.Version(ctx, req.Ref, ""); elsewhere == nil {
+			err = app.Invalidf("%w; to score it on %s, give --on %[2]s in place of --model", err, req.Model)
+		}
+	}
+	if err != nil || req.Against == "" {
+		return []catalog.Version{v}, err
+	}
+	var rival catalog.Version
+	if req.AgainstModel != "" {
+		rival, err = a.Version(ctx, req.Against, req.AgainstModel)
+	} else if rival, err = a.VersionPreferring(ctx, req.Against, v.Model); errors.Is(err, catalog.ErrAmbiguous) {
+		err = app.Invalidf("there is no %s for %s, and its name has several models: choose one with --against-model", req.Against, v.Model)
+	}
+	return []catalog.Version{v, rival}, err
+}
+
+// reopen returns the file that a set was read from, with all its columns, to copy with answers in the set's shape, as a prompt gives them.
+func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.Prompt) (*bulk.File, error) {
+	shape := prompt.Prompt{Inputs: set.Inputs, Multilabel: set.Task == dataset.Multilabel, Stages: p.Stages, ReasonTokens: p.ReasonTokens}
+	for _, label := range set.Labels {
+		shape.Labels = append(shape.Labels, prompt.Label{Name: label})
+	}
+	for _, field := range set.Fields {
+		shape.Fields = append(shape.Fields, prompt.Field{Name: field, Type: set.Types[field]})
+	}
+	if p.Shape() == prompt.FieldValues {
+		shape.Fields = p.Fields
+	}
+	if len(opts.ContentColumns) == 0 {
+		opts.ContentColumns = set.InputColumns
+	}
+	return bulk.Open(src.SectionReader, set.Name, opts, shape)
+}
+
+// warnOfSeen says how many of the rows the versions were tuned on, and returns those.
+func warnOfSeen(ctx context.Context, a app.App, versions []catalog.Version, rows []dataset.Row) []dataset.Row {
+	var names []string
+	var examples []dataset.Row
+	for _, v := range versions {
+		names, examples = append(names, v.Name), append(examples, data.ExampleRows(v.Prompt)...)
+	}
+	used, readErr := data.FindUsedRows(ctx, a, names...)
+	used.Rows = append(used.Rows, examples...)
+	seen, err := used.Among(rows)
+	if err = errors.Join(readErr, err); err != nil {
+		a.Warnf("cannot tell whether these rows were used in tuning: %v", err)
+	}
+	if n := len(seen); n > 0 {
+		a.Warnf("%d of these %d rows were learned or validated on in tuning %s, so the score is likely higher than on new rows",
+			n, len(rows), strings.Join(slices.Compact(names), " or "))
+	}
+	return seen
+}
+
+// fairRows returns the rows of a set that a score can rest on.
+func fairRows(a app.App, set *dataset.Set) ([]dataset.Row, error) {
+	rows := slices.DeleteFunc(set.Rows(), func(row dataset.Row) bool { return row.Chosen })
+	if len(rows) == 0 {
+		return nil, app.Invalidf("no labelled row of %s was picked at random, so none can give a fair score: label some with label --next N --random 1", set.Name)
+	} else if len(rows) < set.Len() {
+		a.Warnf("only the %s picked at random are scored, since the other %d are no fair sample", say.Count(len(rows), "row"), set.Len()-len(rows))
+	}
+	return rows, nil
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/text/words"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// A TextEdit is a kept step that changed a prompt's words.
+type TextEdit struct {
+	runlog.Step
+	// Removed and Added are whole sentences. Those of a definition follow its name.
+	Removed, Added []string
+}
+
+// TextEdits returns the kept steps of a run that changed its words.
+func TextEdits(t runlog.Tuning) (edits []TextEdit) {
+	var before []string
+	for _, step := range t.Steps {
+		if !step.Kept {
+			continue
+		}
+		after := sentencesOf(step.Prompt)
+		if e := (TextEdit{step, without(before, after), without(after, before)}); step.Number > 1 && len(e.Removed)+len(e.Added) > 0 {
+			edits = append(edits, e)
+		}
+		before = after
+	}
+	return edits
+}
+
+func sentencesOf(p prompt.Prompt) []string {
+	sentences := words.Sentences(p.Text)
+	add := func(name, definition string) {
+		for _, sentence := range words.Sentences(definition) {
+			sentences = append(sentences, name+": "+sentence)
+		}
+	}
+	for _, label := range p.Labels {
+		add(label.Name, label.Description)
+	}
+	for _, field := range p.Fields {
+		add(field.Name, field.Description)
+	}
+	return sentences
+}
+
+// without returns the sentences that stand in none of the others.
+func without(sentences, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(sentences), func(sentence string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return words.Contains(other, sentence) })
+	})
+}
+
+// A Plain is a step whose prompt is one request, the same for every row, and so can be pasted anywhere.
+type Plain struct {
+	runlog.Step
+	// Lost names the checks on the reply that the step was scored with, and that do not come with the text.
+	Lost []string
+}
+
+// BestPlain returns the last kept step of a run that is only text, examples and a schema, or
+// else the last that also has checks on the reply. It is the zero Plain if there is none.
+func BestPlain(t runlog.Tuning) (best Plain) {
+	for _, step := range t.Steps {
+		_, lost := step.Prompt.Portable(prompt.AsText)
+		_, lostInRequest := step.Prompt.Portable(prompt.AsRequests)
+		_, _, calibrated := step.Prompt.FittedOn()
+		onlyChecks := len(lostInRequest) == 0 && !calibrated && !step.Prompt.PerField
+		if step.Kept && (len(lost) == 0 || onlyChecks && (best.Version == 0 || len(best.Lost) > 0)) {
+			best = Plain{step, lost}
+		}
+	}
+	return best
+}
+
+// Caveat is a sentence on what is lost by pasting, or "".
+func (p Plain) Caveat() string {
+	if len(p.Lost) == 0 {
+		return ""
+	}
+	return "Pasted, it goes without " + strings.Join(p.Lost, " and ") + ", so it may score lower."
+}

@@ -1,0 +1,68 @@
+package tune
+
+import (
+	"slices"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/table/columns"
+	"github.com/prompttune/prompttune/prompt"
+)
+
+// readStart reads a request's starting text, which may be chat messages, and gives the prompt the request's format.
+func readStart(a app.App, req *Settings) (err error) {
+	start, warning := req.Plan.Start, ""
+	if req.Spec.From == "" {
+		start, warning, err = ownprompt.WithText(start, req.Spec.Prompt)
+	}
+	if err == nil {
+		req.Plan.Start, err = req.Spec.Answers.Apply(start)
+	}
+	if err != nil {
+		return app.Invalidf("%w", err)
+	}
+	if warning != "" {
+		a.Warnf("%s", warning)
+	}
+	return nil
+}
+
+// fitStart makes the starting prompt that a request gives fit the data, and says whether it is scored as it is.
+func fitStart(a app.App, req *Settings, set *dataset.Set) error {
+	if req.Spec.From == "" {
+		if err := checkFilled(req.Plan.Start, set); err != nil {
+			return err
+		}
+	}
+	start, warnings, err := ownprompt.ForData(req.Plan.Start, set.Labels, len(req.Spec.Answers.Labels) > 0)
+	if err != nil {
+		return app.Invalidf("%w", err)
+	}
+	for _, warning := range warnings {
+		a.Warnf("%s", warning)
+	}
+	settings := &req.Spec.Search
+	if req.Plan.Start = start; !start.Enforce && ownprompt.SaysHowToAnswer(start, slices.Concat(set.Labels, set.Fields)) {
+		settings.AsIs = true
+	}
+	if bare := start.Shape() == prompt.FreeText && (start.Text != "" || start.Turns != nil); bare && !settings.AsIs && !settings.Classic {
+		data.NoteAdded(a, "your prompt", set.Shape, "from the first step")
+	}
+	return nil
+}
+
+// checkFilled refuses a placeholder that no input of the rows fills.
+func checkFilled(p prompt.Prompt, set *dataset.Set) error {
+	for _, name := range ownprompt.Inputs(p) {
+		switch {
+		case slices.Contains(set.Inputs, name) || slices.Contains(p.Inputs, name):
+		case slices.ContainsFunc(set.AnswerColumns, func(title string) bool { return columns.Fold(title) == columns.Fold(name) }):
+			return app.Invalidf("the prompt's {%s} names the answer column of %s, which the model is never shown: take its braces off, or if another column holds the answers, name that with --label-column", name, set.Name)
+		default:
+			return app.Invalidf("the prompt's {%s} cannot be filled in, since the inputs of %s are only %q: add a column called %[1]s, name it with --content-column, or take the braces off", name, set.Name, set.InputColumns)
+		}
+	}
+	return nil
+}
