@@ -14,6 +14,8 @@ func TestNoRepeatedFlagIsDropped(t *testing.T) {
 	values := map[string][2]string{"bool": {"true", "false"}, "boolfunc": {"true", "false"}, "duration": {"1s", "2s"}, "stringToString": {"a=1", "a=2"}}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
+		cmd.InitDefaultHelpFlag()
+		refuseRepeats(cmd)
 		cmd.InheritedFlags() // adds them to its flags
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			pair, ok := values[flag.Value.Type()]
@@ -22,6 +24,9 @@ func TestNoRepeatedFlagIsDropped(t *testing.T) {
 			}
 			if flag.Name == "gate" {
 				pair = [2]string{"f1>=0.1", "f1>=0.2"}
+			}
+			if flag.Name == "help" { // --help-all sets it too
+				return
 			}
 			args := []string{"--" + flag.Name + "=" + pair[0], "--" + flag.Name + "=" + pair[1]}
 			err := cmd.ParseFlags(args)
@@ -36,9 +41,7 @@ func TestNoRepeatedFlagIsDropped(t *testing.T) {
 			visit(sub)
 		}
 	}
-	root := wholeRoot()
-	refuseRepeats(root)
-	visit(root)
+	visit(wholeRoot())
 }
 
 func TestARepeatedFlagIsBadUsage(t *testing.T) {

@@ -14,7 +14,7 @@ func TestDefaultName(t *testing.T) {
 		"My Tickets (1) @home.xlsx": "My-Tickets-1-home",
 		"отзывы.csv":                "отзывы",
 		"-":                         "prompt",
-		"train.csv":                 "app",
+		"train.csv":                 "data",
 	} {
 		if got := (data.Source{Name: path}).DefaultName(); got != want {
 			t.Errorf("DefaultName(%q) = %q, want %q", path, got, want)

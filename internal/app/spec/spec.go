@@ -102,7 +102,7 @@ var conflicts = []struct {
 	{[]string{"--max-error", "--shots", "--embed-model"}, []string{"--schema", "--answer-field"}, "%s has no use with %s, since with your own answer format only the text is tuned"},
 	{[]string{"--reason always"}, []string{"--plain"}, "%s takes two requests a row, and %s allows only a prompt that can be pasted as one"},
 	{[]string{"--reason always", "--shots"}, []string{"--classic"}, "%s adds to the prompt, and %s only rewrites its text"},
-	{[]string{"--test"}, []string{"--classic"}, "%s names rows to hold out, and %s holds nothing out (score its result with prompttune eval)"},
+	{[]string{"--test"}, []string{"--classic"}, "%s names rows to hold out, and %s holds nothing out (score it afterwards with prompttune eval)"},
 	{[]string{"--shots"}, []string{"--reason always"}, "%s adds examples, which would teach the model to skip the reasoning of %s"},
 }
 

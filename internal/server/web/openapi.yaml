@@ -266,6 +266,7 @@ components:
         created_at: {type: string, format: date-time}
         excerpt: {type: string}
         calibrated: {type: boolean}
+        interim: {type: boolean, description: A run stored it on its way and did not end with it.}
         score: {nullable: true, allOf: [{$ref: "#/components/schemas/Score"}]}
     Entry:
       type: object
@@ -274,6 +275,7 @@ components:
         name: {type: string}
         model: {type: string}
         versions: {type: integer}
+        superseded_tags: {type: array, items: {type: string}, description: Tags that hold only for callers that name this model.}
         newest: {$ref: "#/components/schemas/Summary"}
         best: {nullable: true, allOf: [{$ref: "#/components/schemas/Summary"}]}
         match: {description: The newest version that a search found., allOf: [{$ref: "#/components/schemas/Summary"}]}
@@ -292,6 +294,7 @@ components:
           type: object
           description: How many test rows got each label, and the mean and standard deviation of the confidence.
           properties: {labels: {type: object, additionalProperties: {type: integer}}, confidence: {type: number}, confidence_sd: {type: number}}
+        columns: {type: array, items: {type: string}}
         data_hash: {type: string}
         scorer: {type: string}
         model_digest: {type: string}

@@ -216,7 +216,7 @@ func TestARunStoppedAtALimitGetsAsMuchAgain(t *testing.T) {
 func TestAPlainTune(t *testing.T) {
 	s, _ := newWorkshop(t)
 	file := s.upload("tickets.csv", ticketFile(60))
-	wantText(t, s.want(400, "POST", file+"/tune", tuneForm+"&plain=on&max_error=5"), "has no error limit")
+	wantText(t, s.want(400, "POST", file+"/tune", tuneForm+"&plain=on&max_error=5"), "“Error limit” needs answers with a confidence")
 	s.await(s.post(file+"/tune", tuneForm+"&plain=on"), "It can be pasted anywhere")
 	if stored, err := runs.Find(t.Context(), s.svc.App, "tickets"); err != nil || !stored.TuneSettings.Spec.Search.Plain {
 		t.Errorf("the run's settings are %+v: %v", stored.TuneSettings.Spec.Search, err)

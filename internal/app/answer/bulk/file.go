@@ -121,6 +121,9 @@ func (f *File) header() []string {
 	if added = append(added, "confidence"); f.prompt.CanBeUnsure() {
 		added = append(added, "stage", "unsure")
 	}
+	if _, embeds := embeddingSource(f.prompt); embeds {
+		added = append(added, "truncated")
+	}
 	if f.prompt.Reasons() {
 		added = append(added, "reason")
 	}
@@ -164,6 +167,9 @@ func answerCells(p prompt.Prompt, a prompt.Answer) []any {
 	}
 	if cells = append(cells, confidence); p.CanBeUnsure() {
 		cells = append(cells, stage, unsure)
+	}
+	if _, embeds := embeddingSource(p); embeds {
+		cells = append(cells, a.Truncated)
 	}
 	if p.Reasons() {
 		cells = append(cells, a.Reason)
