@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
+	"gonum.org/v1/gonum/mathext"
 )
 
 // A Known is a labelled row's embedding.
@@ -98,8 +99,11 @@ func floorOf(likeness []float64, share float64) (floor, usual float64) {
 	const leastGap = 0.3
 	slices.Sort(likeness)
 	usual = likeness[len(likeness)/2]
-	// A new row falls below the i-th lowest of n with a chance of i in n+1.
-	at := max(0, share*float64(len(likeness)+1)-1)
-	floor = likeness[int(at)] + (at-math.Floor(at))*(likeness[int(math.Ceil(at))]-likeness[int(at)])
+	// The Harrell-Davis quantile averages the values around that share, so on few rows it varies less than any one of them.
+	n := float64(len(likeness))
+	below := func(i int) float64 { return mathext.RegIncBeta(share*(n+1), (1-share)*(n+1), float64(i)/n) }
+	for i, value := range likeness {
+		floor += value * (below(i+1) - below(i))
+	}
 	return min(floor, usual-leastGap*min(usual, 1-usual)), usual
 }
