@@ -18,9 +18,10 @@ type assigner struct {
 	take []int32
 }
 
+// A stratum is the rows with one label, or with one set of fields. Each side gets its share of them.
 type stratum struct {
 	rows   int
-	fair   int     // those of the rows that are not chosen
+	random int     // how many of the rows were picked at random
 	groups []int32 // their first rows
 }
 
@@ -32,7 +33,7 @@ func newAssigner(p *splitter, rate float64) *assigner {
 			a.strata[p.set.strata[i]].rows++
 			a.take[root]++
 			if !p.set.isChosen(i) {
-				a.strata[p.set.strata[i]].fair++
+				a.strata[p.set.strata[i]].random++
 			}
 		}
 	}
@@ -77,20 +78,20 @@ func (a *assigner) pick(st stratum, rows float64, salt uint64, from ...side) []i
 	return picked
 }
 
-// assignTest gives the test about so many rows: a share of each stratum's fair
-// sample, but never its last group. It returns the number of rows.
+// assignTest gives the test about so many rows: a share of each stratum's
+// random rows, but never its last group. It returns the number of rows.
 func (a *assigner) assignTest(rows float64) int {
-	fair := 0
+	random := 0
 	for i, root := range a.groups.Near[:a.set.Len()] {
 		if a.set.isChosen(i) {
 			a.sides[root] = seen
 		} else {
-			fair++
+			random++
 		}
 	}
-	total, quota, share := 0, 0.0, min(1, rows/float64(max(fair, 1)))
+	total, quota, share := 0, 0.0, min(1, rows/float64(max(random, 1)))
 	for _, st := range a.strata {
-		quota = min(max(quota, -0.5), 0.5) + share*float64(st.fair) // rounding carries over, and a shortage does not
+		quota = min(max(quota, -0.5), 0.5) + share*float64(st.random) // carry a rounding error to the next stratum, but not missing rows
 		left := len(st.groups)
 		for _, root := range a.pick(st, quota, 0, unused) {
 			if size := float64(a.take[root]); left > 1 && size <= 2*quota {
@@ -118,13 +119,14 @@ func (a *assigner) shortage() string {
 	if slices.Contains(a.sides[:a.set.Len()], seen) {
 		return "this prompt has learned from the others before; add new rows, or give --test a file"
 	}
-	return "the others are duplicates, or alone in their class; add different rows, or give --test a file"
+	return "the others are duplicates, or the only row with their label; add different rows, or give --test a file"
 }
 
 // rareClassRows is how many rows a sample keeps of each class, if it has them.
 const rareClassRows = 6
 
-// assignRest halves a share of the remaining groups. Learning gets each stratum's first.
+// assignRest divides a share of the remaining groups evenly between learning and validation.
+// The first group of each stratum is learned from.
 func (a *assigner) assignRest(share float64) {
 	var total [test]int32
 	floor := float64(max(1, min(rareClassRows, maxSearchRowsManyClasses/len(a.strata))))

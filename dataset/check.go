@@ -27,7 +27,7 @@ func (s *Set) check(contextSize int, separator string) {
 	s.checkTypos()
 	for column := range s.Inputs {
 		if how := s.givesAway(column); how != "" {
-			s.warnf("input column %q gives the answer away (%s), so scores will be too good unless new texts do the same", s.InputColumns[column], how)
+			s.warnf("input column %q gives the answer away (%s), so scores will be too high, unless the texts that you run later give it away too", s.InputColumns[column], how)
 		}
 	}
 }
@@ -49,8 +49,8 @@ func (s *Set) checkDuplicates() {
 		answers = "labels"
 	}
 	s.warnOf(conflicting, "found the same text with different %[2]s in %[1]s; they conflict, and no prompt can get both right", answers)
-	s.warnOf(same, "found duplicates in %s; each counts again in a score")
-	s.warnOf(near, "found near-duplicates, with one word or a signature changed, in %s; each counts again in a score")
+	s.warnOf(same, "found duplicates in %s; such a text counts more than once in a score")
+	s.warnOf(near, "found near-duplicates, with one word or a signature changed, in %s; such a text counts more than once in a score")
 }
 
 func (s *Set) sameAnswer(a, b int) bool {
@@ -83,11 +83,11 @@ func (s *Set) labelsBySize() (all, present []string) {
 	return all, slices.DeleteFunc(slices.Clone(all), func(label string) bool { return s.Counts[label] == 0 })
 }
 
-// checkForTuning warns of what hinders learning from the rows, though not scoring on them.
+// checkForTuning warns of problems that matter when the rows are tuned on, and not when they are only scored.
 func (p *splitter) checkForTuning() {
 	s := p.set
 	if s.groups.Templated > 0 {
-		p.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; they are too many to keep on one side of the split, so scores say little about texts of another form",
+		p.warnf("%d rows, from line %d on, are near-duplicates that fill in a template; some will be learned from and others tested on, so scores say little about texts that are worded otherwise",
 			s.groups.Templated, s.line(s.groups.Template))
 	}
 	all, present := s.labelsBySize()
@@ -116,7 +116,7 @@ func (s *Set) checkClasses() {
 	}
 }
 
-// meansNoLabel reports whether a label is a mark that tools write for a row that has none.
+// meansNoLabel reports whether a label is a placeholder, such as "N/A", that tools write in an unlabelled row.
 func (s *Set) meansNoLabel(label string) bool {
 	_, plus := s.Counts["+"]
 	_, lower := s.Counts["-2"]
@@ -129,7 +129,7 @@ func (s *Set) meansNoLabel(label string) bool {
 	return slices.Contains([]string{"--", "–", "—", "?", "??", "-100", "n/a", "#n/a", "na", "<na>", "nan", "null", "tbd", "todo", "unlabeled", "unlabelled"}, strings.ToLower(label))
 }
 
-func (s *Set) checkMarks() {
+func (s *Set) checkNoLabelPlaceholders() {
 	var marks, others []string
 	for _, label := range s.Labels {
 		if s.meansNoLabel(label) {
@@ -166,7 +166,7 @@ func (s *Set) checkTypos() {
 		}
 	}
 	if len(pairs) > 0 {
-		s.warnf("some labels may be mistyped, and were kept as classes of their own: %s", sheet.List(pairs, len(pairs)))
+		s.warnf("some labels may be mistyped, and were kept as separate labels: %s", sheet.List(pairs, len(pairs)))
 	}
 }
 

@@ -176,13 +176,13 @@ func (r *fieldReader) finish(s *Set) error {
 		if s.Types[field] = r.typeOf(i).result(); s.Counts[field] == 0 {
 			s.Counts[field], never = 0, append(never, field)
 		}
-		s.warnOf(r.typeOf(i).strays(), "found %s where %q is not a number, as it is in the others, so the field is read as text; if it should be a number, fix or empty those values", field)
+		s.warnOf(r.typeOf(i).nonNumbers(), "found %s where %q is not a number, as it is in the others, so the field is read as text; if it should be a number, fix or empty those values", field)
 	}
 	if len(never) > 0 {
-		s.warnf("no row has a value for %s, so leaving it out is always right", quoteAll(never))
+		s.warnf("no row has a value for %s, so a model is right whenever it leaves that field empty", quoteAll(never))
 	}
 	s.warnOf(r.placeholders, "found %s with a value such as NA, NaN or None, which is read as text; leave a field empty to say that it is absent")
-	s.strata = poolRare(r.rows, len(r.patterns))
+	s.strata = mergeSmallStrata(r.rows, len(r.patterns))
 	s.want = func(i int) map[string]string {
 		cells := make([]string, len(s.AnswerColumns))
 		for j := range cells {
@@ -198,8 +198,8 @@ func (r *fieldReader) finish(s *Set) error {
 	return nil
 }
 
-// poolRare makes one stratum of all that are too small to be divided.
-func poolRare(strata []int32, n int) []int32 {
+// mergeSmallStrata makes one stratum of all that are too small to be divided.
+func mergeSmallStrata(strata []int32, n int) []int32 {
 	sizes := make([]int, n)
 	for _, stratum := range strata {
 		sizes[stratum]++

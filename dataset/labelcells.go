@@ -71,7 +71,7 @@ func (p labelParser) parse(cell string) (labels []string, err error) {
 		}
 		return nil, noLabel()
 	case strings.ContainsAny(trimmed, "\r\n"):
-		return nil, fmt.Errorf("the label %s runs over several lines: close its quote, or pass --task judged if the answers are free text", quote(trimmed))
+		return nil, fmt.Errorf("the label %s runs over several lines: close its quote, or pass --task judged if the answers are isLabel text", quote(trimmed))
 	case p.separator != "":
 		return splitLabels(cell, p.separator, p.known), nil
 	}
@@ -112,11 +112,11 @@ func cutAfter(text, characters string) (pieces []string) {
 	return append(pieces, text[start:])
 }
 
-// A joining is what distinct cells show of labels being joined in them.
+// A joining says whether cells hold several labels joined by a separator, as "bug|billing" does.
 type joining struct {
 	separator string // the likeliest, or empty if no cell has one between two pieces
 	sure      bool
-	example   string // a cell, if it is likely enough to ask
+	example   string // such a cell, if it is likely enough for a warning
 }
 
 // findJoining looks for pieces that behave as labels do: they also stand alone, or in
@@ -145,11 +145,11 @@ func findJoining(cells, known []string) (best joining) {
 func joinedBy(cells []string, separator string, known []string) joining {
 	type use struct {
 		cells, place int
-		free         bool
+		isLabel      bool // it also stands alone, or in another place
 	}
 	uses := map[string]*use{}
 	for _, label := range known {
-		uses[labelKey(label)] = &use{free: true}
+		uses[labelKey(label)] = &use{isLabel: true}
 	}
 	var joined []string
 	for _, cell := range cells {
@@ -163,23 +163,23 @@ func joinedBy(cells []string, separator string, known []string) joining {
 				uses[key] = &use{place: i}
 			}
 			u := uses[key]
-			u.cells, u.free = u.cells+1, u.free || len(labels) == 1 || u.place != i
+			u.cells, u.isLabel = u.cells+1, u.isLabel || len(labels) == 1 || u.place != i
 		}
 	}
 	if len(joined) == 0 {
 		return joining{}
 	}
-	j, allFree := joining{separator: separator}, 0
+	j, allLabels := joining{separator: separator}, 0
 	for _, cell := range joined {
 		labels := splitLabels(cell, separator, known)
-		if !slices.ContainsFunc(labels, func(label string) bool { return !uses[labelKey(label)].free }) {
-			allFree, j.example = allFree+1, cell
+		if !slices.ContainsFunc(labels, func(label string) bool { return !uses[labelKey(label)].isLabel }) {
+			allLabels, j.example = allLabels+1, cell
 		}
 		if j.example == "" && (separator[0] == '|' || slices.ContainsFunc(labels, func(label string) bool { return uses[labelKey(label)].cells > 1 })) {
 			j.example = cell
 		}
 	}
-	j.sure = 2*allFree > len(joined) || allFree > 0 && separator[0] == '|' && 5*allFree > len(joined)
+	j.sure = 2*allLabels > len(joined) || allLabels > 0 && separator[0] == '|' && 5*allLabels > len(joined)
 	return j
 }
 

@@ -212,7 +212,7 @@ func (r *labelReader) finish(s *Set) error {
 		s.warnf("%s has labels that the prompt does not, so their rows will count as wrong: %s", s.Name, quoteAll(unknown))
 	}
 	if len(r.opts.Classes)+len(r.opts.Like.Labels) == 0 {
-		s.checkMarks()
+		s.checkNoLabelPlaceholders()
 	}
 	r.setAnswers(s, place)
 	return s.chooseTask(r.opts)

@@ -225,7 +225,7 @@ func (l *loader) add(rec sheet.Record) (err error) {
 		l.set.chosen = append(l.set.chosen, l.picks.Of(rec) != columns.PickRandom)
 	}
 	if l.set.cells.text.Len() > 2*sheet.MaxFileSize-sheet.MaxRowSize {
-		return l.table.Errorf(rec.Line, "the texts up to here unpack to twice the limit for a file: use a sample of it")
+		return l.table.Errorf(rec.Line, "the texts up to here take about 2 GiB, the most that can be held: use a sample of the file")
 	}
 	return nil
 }

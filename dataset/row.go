@@ -20,7 +20,7 @@ type Row struct {
 	// [] for none. It is nil for an unlabelled row.
 	Want map[string]string `json:"want,omitempty"`
 	// Chosen marks a row that was not picked at random, in a file that says how rows were
-	// picked for labelling. Such rows are no fair sample: they are never test rows, and set no error limit.
+	// picked for labelling. Such rows would skew a score, so they are never test rows, and no error limit is based on them.
 	Chosen bool `json:"chosen,omitempty"`
 }
 

@@ -71,7 +71,7 @@ func findUnit(s *Set, table *sheet.Table, answers, texts int) offsetUnit {
 		}
 	}
 	best := slices.Index(faults, slices.Min(faults))
-	if 2*faults[best] >= faults[0] { // a few slips of an annotator's hand show nothing
+	if 2*faults[best] >= faults[0] { // a few misplaced spans are not enough to prefer another unit
 		best = 0
 	}
 	if best > 0 {

@@ -28,7 +28,7 @@ const (
 	minRows     = 40 // with fewer, nothing is held out
 	minTestRows = 10
 	testShare   = 0.3
-	// A search pays a call for each row and candidate, and more rows than these decide little better.
+	// The search asks the model once for each row and candidate. More rows than these cost time and add little.
 	maxTestRows, maxTestFileRows = 400, 2000
 	maxSearchRows, perClass      = 600, 15
 	maxSearchRowsManyClasses     = 1500
@@ -80,7 +80,7 @@ func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err erro
 	return split, p.warnings, nil
 }
 
-// A side is what a group of rows is used for.
+// A side is the part of a split that a group of near-duplicate rows goes to.
 type side uint8
 
 const (
@@ -112,7 +112,7 @@ func (p *splitter) sampleTestFile(file *Set) []Row {
 		}
 	}
 	if len(rows) < file.Len() {
-		p.warnf("only the %d rows of %s that were picked at random are test rows, since its other %d are no fair sample", len(rows), file.Name, file.Len()-len(rows))
+		p.warnf("only the %d rows of %s that were picked at random are test rows, since the other %d were picked in another way and would skew the score", len(rows), file.Name, file.Len()-len(rows))
 	}
 	rows = file.interleave(rows, 0)
 	if len(rows) > maxTestFileRows {
@@ -149,7 +149,7 @@ func (p *splitter) overlap(name string) int {
 		shared.AddIf(p.sides[root] == inTestFile, p.set.line(i))
 	}
 	if shared.Count > 0 {
-		p.warnf("found an overlap with %s: %s of %s, duplicates or near-duplicates of test rows, will not be learned from", name, shared, p.set.Name)
+		p.warnf("found an overlap with %s: %s of %s will not be learned from, since the test has the same or nearly the same text", name, shared, p.set.Name)
 	}
 	return shared.Count
 }
@@ -191,14 +191,14 @@ func (p *splitter) divide(split *Split, n int, holdOut bool) {
 	}
 	if used := len(parts[learn]) + len(parts[validation]) + len(parts[test]); used < n {
 		split.Extra = p.extra(parts[learn])
-		p.warnf("%s has more rows than a search needs, so a stratified sample of %d of its %d is used", p.set.Name, used, n)
+		p.warnf("%s has more rows than a search needs, so a sample of %d of its %d is used, with each kind of answer in proportion", p.set.Name, used, n)
 	}
 	distinct := map[int32]bool{}
 	for _, i := range parts[test] {
 		distinct[p.groups.Same[i]] = true
 	}
 	if 3*len(distinct) < 2*len(parts[test]) {
-		p.warnf("the %d test rows hold only %d different texts, so the verdict is less sure than it will look: remove the duplicates", len(parts[test]), len(distinct))
+		p.warnf("the %d test rows hold only %d different texts, so the test score is less certain than the report will say: remove the duplicates", len(parts[test]), len(distinct))
 	}
 }
 

@@ -23,7 +23,7 @@ func newTypeReader(like string) *typeReader {
 }
 
 func (r *typeReader) check(v string, line int) {
-	const plainlyText = 100 // values that are no number, beyond those that are
+	const plainlyText = 100 // stop checking once texts outnumber numbers by this many
 	switch {
 	case v == "" || r.others.Count > r.numbers+plainlyText:
 	case fieldtype.Type{Kind: fieldtype.Number}.Fits(v):
@@ -36,8 +36,8 @@ func (r *typeReader) check(v string, line int) {
 	}
 }
 
-// strays returns the few rows that keep a field of numbers from having that type, if there are such.
-func (r *typeReader) strays() sheet.Lines {
+// nonNumbers returns the few rows that keep a field of numbers from having that type, if there are such.
+func (r *typeReader) nonNumbers() sheet.Lines {
 	if r.result() != string(fieldtype.Text) || r.numbers < 10*r.others.Count {
 		return sheet.Lines{}
 	}

@@ -21,13 +21,13 @@ type Server struct {
 	// it. Requests made before the model's first reply get more, so that it can
 	// load. Zero means [DefaultTimeout].
 	Timeout time.Duration
-	// RetryTime is how long a passing fault, such as a dropped connection or a
+	// RetryTime is how long a temporary failure, such as a dropped connection or a
 	// status 503, is retried. Zero means [DefaultRetryTime], and a negative time
 	// means no retry.
 	RetryTime time.Duration
 	// HTTPClient replaces the client that sends the requests. No redirect is followed, so that Key goes nowhere else.
 	HTTPClient *http.Client `json:"-"`
-	// OnRetry is called with each passing fault, and the pause before the next try.
+	// OnRetry is called with each temporary failure, and the pause before the next try.
 	// Like OnNote, it may be called by several goroutines at once.
 	OnRetry func(fault error, pause time.Duration) `json:"-"`
 	// OnNote is called once for each thing that the server or the model turns out

@@ -53,7 +53,7 @@ func opensThinking(source string) bool {
 // learn takes in the metadata of the model and its server.
 func (m *Model) learn(ctx context.Context, shown api.ShowResponse) dialect {
 	var server struct{ Version string }
-	_ = m.client.Describe(transport.Briefly(ctx), "api/version", nil, func(body []byte) error {
+	_ = m.client.Describe(transport.WithFewTries(ctx), "api/version", nil, func(body []byte) error {
 		_ = json.Unmarshal(body, &server) // the version is only shown
 		return nil
 	})
@@ -71,7 +71,7 @@ func (m *Model) learn(ctx context.Context, shown api.ShowResponse) dialect {
 // has not. If that fails, the request that follows meets the fault and reports it.
 func (m *Model) learnt(ctx context.Context) dialect {
 	d, _ := m.dialect.Get(func() (dialect, error) {
-		shown, err := show(transport.Briefly(ctx), m.client, m.name)
+		shown, err := show(transport.WithFewTries(ctx), m.client, m.name)
 		if unlessRefused(err) != nil {
 			return dialect{}, err
 		}

@@ -16,10 +16,10 @@ import (
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
-// surelyFits is a size in bytes, and so at most in tokens, that common embedding
+// shortText is a size in bytes, and so at most in tokens, that common embedding
 // models read whole. Ollama computes a batch one text at a time, and throws it all
 // away if one is too long. So only texts that surely fit share a request.
-const surelyFits = 250
+const shortText = 250
 
 // OpenEmbedder returns the embedding model of that name, after checking that the
 // server has it. It loads nothing.
@@ -47,11 +47,11 @@ func (m *Model) Embedder(ctx context.Context, name string) (llm.Embedder, llm.In
 			return nil, llm.Info{}, fmt.Errorf("%w: %s is not an embedding model; name one such as all-minilm", llm.ErrWrongKind, d.Name)
 		}
 		// This route reports a fault of the model's runner as a bad request.
-		client.Passing = func(e transport.StatusError) bool {
+		client.AlsoRetry = func(e transport.StatusError) bool {
 			return e.Code == http.StatusBadRequest && !e.TooLong() && !e.Filtered()
 		}
 		e.name = d.Name
-		return &embed.Batcher{Send: e.whole, SendStart: e.start, AloneAbove: surelyFits}, d.Info, nil
+		return &embed.Batcher{Send: e.whole, SendStart: e.start, AloneAbove: shortText}, d.Info, nil
 	})
 }
 

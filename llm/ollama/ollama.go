@@ -1,6 +1,6 @@
 // Package ollama runs requests on an Ollama server.
 //
-// Passing faults are retried, thinking is turned off, and the server is told to
+// Temporary failures are retried, thinking is turned off, and the server is told to
 // refuse a request that is too long, where it would cut it in silence.
 package ollama
 
@@ -72,7 +72,7 @@ func (m *Model) Name() string { return m.name }
 func (m *Model) Address() string { return m.client.Address() }
 
 // Generate answers req. It fails with [llm.ErrNoServer], [llm.ErrNoModel],
-// [llm.ErrDenied], or a fault that outlasted the retries.
+// [llm.ErrDenied], or a failure that went on through all retries.
 func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	m.learnt(ctx) // the metadata say whether the first request needs room for thinking
 	return m.asker.Ask(ctx, req)

@@ -70,7 +70,7 @@ func (m *Model) unlisted(ctx context.Context, listErr error) (entry, error) {
 // not. If that fails, the request that follows meets the fault and reports it.
 func (m *Model) entry(ctx context.Context) entry {
 	e, _ := m.listed.Get(func() (entry, error) {
-		e, err := find(transport.Briefly(ctx), m.client, m.name, &m.names)
+		e, err := find(transport.WithFewTries(ctx), m.client, m.name, &m.names)
 		if errors.Is(err, llm.ErrNoModel) || errors.Is(err, llm.ErrDenied) || errors.Is(err, transport.ErrNoList) {
 			err = nil // asking again would not help
 		}

@@ -1,7 +1,7 @@
 // Package openai runs requests on a server that speaks OpenAI's chat API, such
 // as llama.cpp's server, vLLM or LM Studio.
 //
-// Passing faults are retried, and thinking is turned off where the server allows
+// Temporary failures are retried, and thinking is turned off where the server allows
 // it. The size of the context is the server's choice, not the request's.
 package openai
 
@@ -72,7 +72,7 @@ func (m *Model) Name() string { return m.name }
 func (m *Model) Address() string { return m.client.Address() }
 
 // Generate answers req. It fails with [llm.ErrNoServer], [llm.ErrNoModel],
-// [llm.ErrDenied], or a fault that outlasted the retries.
+// [llm.ErrDenied], or a failure that went on through all retries.
 func (m *Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
 	return m.asker.Ask(ctx, req)
 }
@@ -105,7 +105,7 @@ func (m *Model) send(ctx context.Context, req llm.Request) (reply.Raw, error) {
 // first token. Some templates fail at that, and then the first reply stands.
 func (m *Model) trySchemaAlone(ctx context.Context, id string, a *attempt, first reply.Raw) reply.Raw {
 	a.schemaAlone = llm.Supported
-	second, err := m.negotiate(transport.Briefly(ctx), id, a)
+	second, err := m.negotiate(transport.WithFewTries(ctx), id, a)
 	switch {
 	case err == nil && json.Valid([]byte(second.Text)):
 		return second
@@ -133,7 +133,7 @@ func (m *Model) negotiate(ctx context.Context, id string, a *attempt) (reply.Raw
 			return a.answer(got.Raw), nil
 		case a.adapt(refusal, members):
 		case limitTooLow(refusal):
-			return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}, Starved: true}, nil
+			return reply.Raw{Reply: llm.Reply{Finish: llm.Cut}, OutOfTokens: true}, nil
 		default:
 			return reply.Raw{}, err
 		}

@@ -164,7 +164,7 @@ func (c *conversion) items(visit func(rec sheet.Record, it item) bool) error {
 		it := c.convert(rowOf(c.source, rec))
 		for i, cell := range it.cells {
 			if cell.role == columns.Input {
-				it.cells[i] = cell.spoken()
+				it.cells[i] = cell.messageText()
 			}
 		}
 		for _, path := range c.paths {

@@ -103,7 +103,8 @@ func (c *chat) holds(column cell) bool {
 	return column.name != "" && slices.ContainsFunc(c.paths(), func(path string) bool { return strings.HasPrefix(path+".", column.name+".") })
 }
 
-// survey settles what depends on many rows, and returns a warning or "". Head holds the first of all.
+// survey decides whether the system message is an input, and whether a call's answer is its name or its arguments.
+// It returns a warning or "". Head holds the first rows.
 func (c *chat) survey(head []row, all func(func(row) bool), req columns.Request) (warning string) {
 	counts, most := map[string]int{}, 0
 	for _, r := range head {
@@ -112,7 +113,7 @@ func (c *chat) survey(head []row, all func(func(row) bool), req columns.Request)
 		most = max(most, counts[system])
 	}
 	c.systemRole = columns.Ignored
-	if 20*most < 19*len(head) && len(req.Inputs) != 1 { // more than a stray edit
+	if 20*most < 19*len(head) && len(req.Inputs) != 1 { // it differs in over 5% of the rows
 		c.systemRole = columns.Input
 	} else if counts[""] < len(head) {
 		warning = "the rows' system message is not used; to start from it, give it as the prompt"

@@ -35,7 +35,7 @@ func langfuse(t *sheet.Table) *format {
 		case expected.text == "" || expected.text == "null":
 			return item{cells: cells}
 		default:
-			return answered(cells, unquoted(expected).spoken())
+			return answered(cells, unquoted(expected).messageText())
 		}
 	}}
 }

@@ -6,10 +6,9 @@ import (
 
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
-	"github.com/prompttune/prompttune/internal/text/fieldtype"
 )
 
-// nested reads what is no tool's own in a table with JSON in its cells: a row that is wrapped in
+// nested reads JSON in cells that no known tool wrote: a row that is wrapped in
 // one object, chat messages, an object of inputs, and objects of one member. It returns nil if there is none of those.
 func nested(t *sheet.Table, req columns.Request, use Use) *format {
 	f := &format{name: "nested", nested: true, writable: true}
@@ -27,9 +26,9 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 	for _, rec := range t.Head {
 		head = append(head, rows(rec))
 	}
-	talk := findChat(withMessages(sample, head), req)
-	if talk != nil {
-		f.name, f.warning = "chat", talk.survey(head, func(yield func(row) bool) {
+	chat := findChat(withMessages(sample, head), req)
+	if chat != nil {
+		f.name, f.warning = "chat", chat.survey(head, func(yield func(row) bool) {
 			for rec, err := range t.Records() {
 				if err != nil || !yield(rows(rec)) { // the error comes again when the rows are read
 					return
@@ -39,19 +38,19 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 	}
 	openers := map[string]func(cell) row{}
 	for _, column := range sample {
-		if talk == nil || !talk.holds(column) {
+		if chat == nil || !chat.holds(column) {
 			if open := (nestedColumn{column, head, sample, req, t.Head[0].JSON != nil}).opener(use); open != nil {
 				openers[column.name] = open
 			}
 		}
 	}
-	if talk == nil && len(wrappers)+len(openers) == 0 {
+	if chat == nil && len(wrappers)+len(openers) == 0 {
 		return nil
 	}
 	f.convert = func(r row) item {
 		it := item{cells: unwrapped(r, wrappers...)}
-		if talk != nil {
-			it = talk.convert(it.cells)
+		if chat != nil {
+			it = chat.convert(it.cells)
 		}
 		var cells row
 		for _, c := range it.cells {
@@ -132,8 +131,8 @@ func (n nestedColumn) opener(use Use) func(cell) row {
 		return nil
 	}
 	isInput := columns.NamesInput(n.name)
-	if isInput && n.spoken().text != n.text {
-		return func(c cell) row { return row{c.spoken()} }
+	if isInput && n.messageText().text != n.text {
+		return func(c cell) row { return row{c.messageText()} }
 	}
 	var cells row
 	var rests []row
@@ -234,9 +233,7 @@ func (n nestedColumn) isField(member string, values row, rests []row) bool {
 			items = row{v}
 		}
 		for _, item := range items {
-			if all++; item.asJSON() != nil || slices.ContainsFunc(rests[i], func(c cell) bool {
-				return strings.Contains(strings.ToLower(c.text), strings.ToLower(item.text)) && len(c.text) > len(item.text) || len(item.text) > 3 && fieldtype.SpelledIn(c.text, item.text)
-			}) {
+			if all++; item.asJSON() != nil || slices.ContainsFunc(rests[i], func(c cell) bool { return columns.IsPieceOf(c.text, item.text) }) {
 				found++
 			}
 		}

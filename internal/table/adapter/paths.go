@@ -65,8 +65,8 @@ func (c cell) onlyMember() (member string, value cell) {
 	return "", c
 }
 
-// spoken returns what the messages in a cell say, and any other cell as it is.
-func (c cell) spoken() cell {
+// messageText returns what the messages in a cell say, and any other cell as it is.
+func (c cell) messageText() cell {
 	turns := c.turns()
 	if parts := list(c.text); len(parts) > 0 && !slices.ContainsFunc(parts, func(part cell) bool { return !object(part.text).has("type") }) &&
 		slices.ContainsFunc(parts, func(part cell) bool { return strings.HasSuffix(object(part.text).get("type"), "text") }) {
@@ -106,10 +106,10 @@ func askedPaths(t *sheet.Table, req columns.Request, header []string) []string {
 // A cell that was read from the same place gives way to it, so that no answer stays behind as an input.
 func withPath(cells, source row, path string) row {
 	found, _ := source.at(path)
-	value := found.spoken()
+	value := found.messageText()
 	for member := "."; member != "" && value.isObject(); {
 		if member, value = value.onlyMember(); member != "" {
-			value = value.spoken()
+			value = value.messageText()
 		}
 	}
 	for i, c := range cells {

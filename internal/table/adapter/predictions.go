@@ -28,7 +28,7 @@ func predictions(t *sheet.Table) *format {
 		}
 	}
 	if base(names[len(names)-1]) != "answer" {
-		f.warning = "run --data wrote this file, so its last fields are a model's predictions; unless they were checked, a score only says how well that model is copied"
+		f.warning = "run --data wrote this file, so its last fields are a model's predictions; unless a person has checked them, a score only says how often the new answers agree with that model"
 	}
 	return f
 }

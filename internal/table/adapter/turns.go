@@ -72,7 +72,7 @@ func transcript(turns []turn) (c cell) {
 }
 
 // splitAnswer returns the turns before the assistant's last answer, and that answer. A turn of weight 0 is no answer.
-// There is none if a person has the last word.
+// There is none if the last turn is a person's.
 func splitAnswer(turns []turn) (before, answer []turn) {
 	end := len(turns)
 	for end > 0 && turns[end-1].Role == chatmessage.Tool {

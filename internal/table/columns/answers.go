@@ -131,7 +131,7 @@ func (c *chooser) guessAnswers() error {
 	case err == nil:
 		c.Kind = Unknown
 		c.answerIn(predicted[len(predicted)-1], Unknown)
-		c.warnf("the answers in %s are predictions that run --data wrote; unless they were checked, a score only says how well that model is copied", c.titles(predicted[len(predicted)-1:]))
+		c.warnf("the answers in %s are predictions that run --data wrote; unless a person has checked them, a score only says how often the new answers agree with that model", c.titles(predicted[len(predicted)-1:]))
 	}
 	return err
 }

@@ -18,15 +18,15 @@ var (
 		tweet document article description email sms ticket request feedback`)
 	labelNames = strings.Fields(`actualclass label labels class actual actuallabel truelabel goldlabel expectedlabel correctlabel labeltext labelname classname
 		category intent sentiment classification kategorie categorie categoria etiqueta 标签 类别 ラベル метка`)
-	// verdictNames hold what someone made of an answer.
+	// verdictNames hold a rating of an answer.
 	verdictNames   = strings.Fields(`grade score rating verdict judgment judgement evaluation assessment correct iscorrect correctness quality pass passed helpful helpfulness humanlabel humanscore`)
 	referenceNames = strings.Fields(`reference referenceanswer referenceoutput referencetext`)
-	// What answerNames hold shows only in the values.
+	// answerNames may hold labels, fields or free text: the values decide.
 	answerNames   = slices.Concat(expectedNames, strings.Fields(`target output outputs ideal fields entities completion response summary translation solution`))
 	expectedNames = strings.Fields(`expected expectedoutput expectedanswer groundtruth gold correctanswer answer`)
 	// vagueNames are labels unless the columns look like fields.
 	vagueNames = strings.Fields(`topic tag tags type emotion spam y`)
-	// No answer is in otherNames.
+	// otherNames are bookkeeping, and never hold the answer.
 	otherNames = strings.Fields(`id idx index no nr row line key uuid unnamed0 split date timestamp created updated createdat updatedat annotator note notes confidence problem`)
 )
 

@@ -32,10 +32,7 @@ func (c *chooser) leaves(of []column) (found []leaf) {
 					return
 				}
 				l := &found[place[path]]
-				if l.values = append(l.values, text); slices.ContainsFunc(c.Inputs, func(i int) bool {
-					input := strings.ToLower(rec.Cells[i])
-					return len(text) < len(input) && strings.Contains(input, strings.ToLower(text)) || len(text) > 3 && fieldtype.SpelledIn(input, text)
-				}) {
+				if l.values = append(l.values, text); slices.ContainsFunc(c.Inputs, func(i int) bool { return IsPieceOf(rec.Cells[i], text) }) {
 					l.quoted++
 				}
 			})
@@ -45,6 +42,11 @@ func (c *chooser) leaves(of []column) (found []leaf) {
 		found[i].column = profileOf(l.index, Fold(l.path[strings.LastIndex(l.path, ".")+1:]), l.values)
 	}
 	return found
+}
+
+// IsPieceOf reports whether a value stands in a longer text, in any letter case or as another spelling of a number or date.
+func IsPieceOf(text, value string) bool {
+	return len(value) < len(text) && strings.Contains(strings.ToLower(text), strings.ToLower(value)) || len(value) > 3 && fieldtype.SpelledIn(text, value)
 }
 
 func walk(path, text string, depth int, visit func(path, text string, depth int)) {

@@ -13,7 +13,7 @@ import (
 // inTemplate returns the name under which the template has a placeholder for a column, or "".
 func (c *chooser) inTemplate(i int) string {
 	title := Title(c.table, i)
-	if name := cmp.Or(template.Used(c.req.Template, []string{placeholder(title), title})...); name != "" && !NamesAnswer(title) { // an answer is not asked for by \boxed{answer}
+	if name := cmp.Or(template.Used(c.req.Template, []string{placeholder(title), title})...); name != "" && !NamesAnswer(title) { // \boxed{answer} is no placeholder for the answer column
 		return name
 	}
 	for _, name := range template.Names(c.req.Template) {
@@ -78,7 +78,7 @@ func (c *chooser) namesAnswer(col column, name string) error {
 }
 
 // answerAmongInputs returns the input that holds the answers, by its name or its labels, unless another column does.
-// So {answer} is an input where a grade is given to it, and is not where it is what the model must find.
+// So {answer} is an input if another column grades it, and not if the model is meant to find it.
 func (c *chooser) answerAmongInputs() (column, bool) {
 	inputs := filter(c.all, func(col column) bool { return slices.Contains(c.Inputs, col.index) })
 	switch {

@@ -74,7 +74,7 @@ func (t *Table) guessHeader(top []Record, opts Options) int {
 		return best
 	}
 	first = max(first, 0)
-	if full == 1 && !standsOut(top) || isData(top, first) || opts.labelled(top[first].Cells) || isShortText(top[first:]) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
+	if full == 1 && !startsWithName(top) || isData(top, first) || opts.labelled(top[first].Cells) || isShortText(top[first:]) || !nameLike(top[first].Cells) && !isSurvey(top[first:]) {
 		if first > 0 && first < 4 && top[first].Line > top[first-1].Line+1 { // a title stands apart
 			t.headerLine = top[first-1].Line
 		}
@@ -159,8 +159,8 @@ func (t *Table) widen(rows []Record) {
 	t.warnf("the rows have more cells than the header on line %d, so the %s column has no name; if that is wrong, fix the header", t.headerLine, where)
 }
 
-// standsOut reports whether a single column starts with a word or two, and goes on with sentences.
-func standsOut(top []Record) bool {
+// startsWithName reports whether a single column starts with a word or two, and goes on with sentences.
+func startsWithName(top []Record) bool {
 	short := func(rec Record) bool { return len(strings.Fields(rec.Cells[0])) <= 2 }
 	return len(top) > 1 && short(top[0]) && !strings.ContainsAny(top[0].Cells[0], ".!?") && !slices.ContainsFunc(top[1:min(len(top), 20)], short)
 }

@@ -60,7 +60,7 @@ func (t *Table) checkArchive(src *io.SectionReader) error {
 		}
 	}
 	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(strings.ToLower(part.Name), "workbook.xml") }) {
-		return Errorf("%s is an archive but no .xlsx workbook: unpack it, or save the table as .xlsx or CSV", t.Name)
+		return Errorf("%s is a zip archive, and not an .xlsx workbook: unpack it, or save the table as .xlsx or CSV", t.Name)
 	}
 	for _, part := range archive.File {
 		name := strings.ToLower(part.Name)

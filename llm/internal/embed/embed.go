@@ -143,7 +143,7 @@ func (b *Batcher) send(ctx context.Context, batch []item) error {
 		texts[i] = it.text
 	}
 	if len(batch) > 1 {
-		ctx = transport.Divisible(ctx)
+		ctx = transport.ForBatch(ctx)
 	}
 	vectors, err := b.Send(ctx, texts)
 	if err != nil {

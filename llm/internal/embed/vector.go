@@ -20,8 +20,8 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// ErrNotVectors is the passing fault of a response that cannot be read as embeddings.
-var ErrNotVectors = errors.New("the response is not a list of embeddings, or holds a value that is no number")
+// ErrNotVectors is the temporary failure of a response that cannot be read as embeddings.
+var ErrNotVectors = errors.New("the response is not a list of embeddings, or holds a value that is not a number")
 
 // Units scales the vectors that a server gave for so many texts to unit length. One that is all zeros stays so.
 func Units(vectors []Vector, texts int) ([][]float32, error) {

@@ -34,7 +34,7 @@ type Asker struct {
 	// Note tells the user of a shortcoming, once for each text.
 	Note func(string)
 
-	direct   atomic.Bool // an empty reply has turned out not to be thinking
+	direct   atomic.Bool // an empty reply was sent again with more tokens, and showed no thinking
 	failures failures
 
 	mu        sync.Mutex
@@ -66,13 +66,13 @@ func (a *Asker) Ask(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		return llm.Reply{}, err
 	}
 	if raw.AnsweredBy != "" {
-		a.Note(fmt.Sprintf("%.80s answered, which the server does not list: it is taken to be this model under another name, but its replies are not cached", raw.AnsweredBy))
+		a.Note(fmt.Sprintf("%.80s answered, which the server does not list; it is probably the model that you named, so its replies are used, but they are not cached", raw.AnsweredBy))
 	}
 	answer := replytext.Answer(raw.Text)
 	raw.Tokens = tokens(raw.Logprobs, raw.splitCharacter)
 	if raw.Thought() {
 		a.Learn(func(known *llm.Abilities) { known.Thinks = true })
-		a.Note("the model thinks although it is asked not to, so each reply gets room for that and takes longer")
+		a.Note("the model thinks although it is asked not to, so each reply is allowed more tokens and takes longer")
 	}
 	if raw.Thought() || raw.Unwrapped {
 		raw.Tokens = tokensOf(answer, raw.Tokens)
@@ -88,7 +88,7 @@ func (a *Asker) Ask(ctx context.Context, req llm.Request) (llm.Reply, error) {
 
 func (a *Asker) learnSchemas(followed bool) {
 	if !followed {
-		a.Note("the server does not hold this model to the answer's format, so some replies may be unusable")
+		a.Note("the server does not make this model follow the answer's format, so some replies may be unusable")
 	}
 	a.Learn(func(known *llm.Abilities) {
 		if known.Schemas = cmp.Or(known.Schemas, llm.Supported); !followed {
@@ -118,11 +118,11 @@ func (a *Asker) ask(ctx context.Context, req llm.Request) (Raw, error) {
 	first, err := a.sendForWholeCharacter(ctx, req)
 	// A server may hold back the token that opens the thinking, which leaves no sign of it.
 	silent := first.Text == "" && first.ReplyTokens > 0 && first.ToolCalls == nil && !a.direct.Load()
-	if err != nil || first.Finish != llm.Cut || !first.Thought() && !first.Starved && !silent {
+	if err != nil || first.Finish != llm.Cut || !first.Thought() && !first.OutOfTokens && !silent {
 		return first, err
 	}
 	second, err := a.sendWithRoom(ctx, req)
-	if err != nil || second.Thought() || first.Starved {
+	if err != nil || second.Thought() || first.OutOfTokens {
 		return second, err
 	}
 	a.direct.Store(true)

@@ -22,7 +22,7 @@ func (r *Raw) End(reason string) error {
 	case "abort", "error", "load", "unload":
 		return transport.ErrUnfinished
 	default:
-		return fmt.Errorf("%w, for the reason %.40q", transport.ErrOddEnd, reason)
+		return fmt.Errorf("%w, for the reason %.40q", transport.ErrUnknownEnd, reason)
 	}
 	return nil
 }

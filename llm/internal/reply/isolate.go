@@ -12,8 +12,8 @@ import (
 	"github.com/prompttune/prompttune/llm/internal/transport"
 )
 
-// So many requests may fail alone before the server counts as broken. Every ten
-// answers that follow make up for one of them. Earlier answers make up for none.
+// A server may fail on this many requests, while it answers others, before it counts as broken.
+// Every ten answers after a failure cancel one failure.
 const (
 	toleratedFailures = 5
 	answersPerFailure = 10
@@ -26,16 +26,16 @@ type failures struct {
 	mu sync.Mutex
 	// requests holds those that failed, and lastMessages their last messages, which are most often a row.
 	requests, lastMessages map[digest]bool
-	// owed is the number of answers that would make up for them.
-	owed int
+	// answersNeeded is the number of answers that would make up for them.
+	answersNeeded int
 }
 
 func lastMessageOf(req llm.Request) digest {
 	return sha256.Sum256([]byte(req.Messages[len(req.Messages)-1].Content))
 }
 
-// expects reports whether a request like req has failed before, so that long retries would be wasted.
-func (f *failures) expects(req llm.Request) bool {
+// failedBefore reports whether a request like req has failed before, so that long retries would be wasted.
+func (f *failures) failedBefore(req llm.Request) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.lastMessages) > 0 && f.lastMessages[lastMessageOf(req)]
@@ -44,7 +44,7 @@ func (f *failures) expects(req llm.Request) bool {
 func (f *failures) countAnswer() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.owed = max(0, f.owed-1)
+	f.answersNeeded = max(0, f.answersNeeded-1)
 }
 
 // tolerate records a request that failed alone, unless too many have.
@@ -59,26 +59,26 @@ func (f *failures) tolerate(req llm.Request) bool {
 	switch {
 	case f.requests[key]:
 		return true
-	case f.owed > (toleratedFailures-1)*answersPerFailure:
+	case f.answersNeeded > (toleratedFailures-1)*answersPerFailure:
 		return false
 	case f.requests == nil:
 		f.requests, f.lastMessages = map[digest]bool{}, map[digest]bool{}
 	}
 	f.requests[key], f.lastMessages[lastMessageOf(req)] = true, true
-	f.owed += answersPerFailure
+	f.answersNeeded += answersPerFailure
 	return true
 }
 
 // sendIsolating makes one request. If it fails for good while the server still
 // answers another, whatever the error says, the reply is [llm.Failed].
 func (a *Asker) sendIsolating(ctx context.Context, req llm.Request) (Raw, error) {
-	if a.failures.expects(req) {
-		ctx = transport.Briefly(ctx)
+	if a.failures.failedBefore(req) {
+		ctx = transport.WithFewTries(ctx)
 	}
 	raw, err := a.Send(ctx, req)
-	if status := transport.Status(err); blamable(err) && !status.Unparsed() {
-		ctx = transport.Briefly(ctx)
-		if _, controlErr := a.Send(ctx, control(req)); controlErr != nil {
+	if status := transport.Status(err); causedByRequest(err) && !status.Unparsed() {
+		ctx = transport.WithFewTries(ctx)
+		if _, greetingErr := a.Send(ctx, greetingLike(req)); greetingErr != nil {
 			return Raw{}, cmp.Or(ctx.Err(), err)
 		}
 		if !status.Filtered() {
@@ -88,7 +88,7 @@ func (a *Asker) sendIsolating(ctx context.Context, req llm.Request) (Raw, error)
 	switch {
 	case err == nil:
 		a.failures.countAnswer()
-	case !blamable(err):
+	case !causedByRequest(err):
 	case transport.Status(err).Filtered(): // the server works as it is meant to, however often this happens
 		a.Note("the server's content filter refuses some requests, which count as unusable replies and are not cached")
 		return Raw{Reply: llm.Reply{Finish: llm.Failed, Problem: transport.FilterProblem}}, nil
@@ -101,10 +101,10 @@ func (a *Asker) sendIsolating(ctx context.Context, req llm.Request) (Raw, error)
 	return raw, err
 }
 
-// blamable reports whether err may be the request's doing, in a way that no other kind of reply stands for.
-func blamable(err error) bool {
+// causedByRequest reports whether the request may have caused err. A request that is too long, or a garbled reply, is handled elsewhere.
+func causedByRequest(err error) bool {
 	status := transport.Status(err)
-	return transport.MayBeRequests(err) && !status.TooLong() && !status.Garbled()
+	return transport.RequestMayBeCause(err) && !status.TooLong() && !status.Garbled()
 }
 
 // Greeting returns a short request that any chat model can answer.
@@ -112,8 +112,8 @@ func Greeting() llm.Request {
 	return llm.Request{Messages: []llm.Message{{Role: llm.RoleUser, Content: "Hello."}}, MaxTokens: 16}
 }
 
-// control returns a short request of the same form as req that holds none of the user's rows.
-func control(req llm.Request) llm.Request {
+// greetingLike returns a short request of the same form as req that holds none of the user's rows.
+func greetingLike(req llm.Request) llm.Request {
 	greeting := Greeting()
 	messages := greeting.Messages
 	if slices.ContainsFunc(req.Messages, func(m llm.Message) bool { return m.Role == llm.RoleAssistant }) {

@@ -17,8 +17,8 @@ type Raw struct {
 	// Thinking is what the server took out of the text, and HiddenTokens counts what it did not show at all.
 	Thinking     string
 	HiddenTokens int
-	// Starved reports that the server gave nothing, because the token limit was reached.
-	Starved bool
+	// OutOfTokens reports that the server gave nothing, because the token limit was reached.
+	OutOfTokens bool
 	// Unwrapped reports that Text was taken out of an object, which Logprobs still cover.
 	Unwrapped bool
 

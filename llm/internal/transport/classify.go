@@ -9,7 +9,7 @@ import (
 
 // A failure is classed by its status, its kind and its parameter. Phrases serve
 // only for servers that give no more than a message. One that a server has since
-// reworded costs retries, after which the request is judged by [MayBeRequests].
+// reworded costs retries, after which the request is judged by [RequestMayBeCause].
 
 // Invalid reports that the server refuses the request as it stands.
 func (e StatusError) Invalid() bool {
@@ -35,11 +35,11 @@ func (e StatusError) Filtered() bool {
 		(filterWords.MatchString(e.Kind) || e.Code < http.StatusInternalServerError && filterWords.MatchString(e.Message))
 }
 
-const crowdedPhrase = "context size has been exceeded"
+const contextFullPhrase = "context size has been exceeded"
 
-// crowded reports that llama-server's slots have together filled the context that they share.
-func (e StatusError) crowded() bool {
-	return e.Code == http.StatusInternalServerError && e.Says(crowdedPhrase)
+// contextFull reports that llama-server's requests in flight have together filled its context.
+func (e StatusError) contextFull() bool {
+	return e.Code == http.StatusInternalServerError && e.Says(contextFullPhrase)
 }
 
 // Garbled reports that the server gave up on what the model wrote: it repeated
@@ -67,8 +67,8 @@ func (e StatusError) misconfigured() bool {
 			"allocation failed", "not enough memory", "insufficient memory", "outofmemory", "out_of_device_memory", "failed to reserve graph")
 }
 
-// lasting reports whether the same request would fail again.
-func (e StatusError) lasting() bool {
+// permanent reports whether the same request would fail again.
+func (e StatusError) permanent() bool {
 	switch e.Code {
 	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		return e.RetryAfter > maxRetryAfter || e.Kind == "insufficient_quota" || e.Says("exceeded your current quota")
@@ -79,14 +79,14 @@ func (e StatusError) lasting() bool {
 	return e.Code < http.StatusInternalServerError || e.Code == http.StatusNotImplemented
 }
 
-func (c *Client) lasting(err error) bool {
+func (c *Client) permanent(err error) bool {
 	status, ok := errors.AsType[*StatusError](err)
-	return errors.Is(err, errTooLarge) || ok && status.lasting() && (c.Passing == nil || !c.Passing(*status))
+	return errors.Is(err, errTooLarge) || ok && status.permanent() && (c.AlsoRetry == nil || !c.AlsoRetry(*status))
 }
 
-// MayBeRequests reports whether what a request says may be the cause of the error
+// RequestMayBeCause reports whether what a request says may be the cause of the error
 // that it ended in, so that other requests could still be answered.
-func MayBeRequests(err error) bool {
+func RequestMayBeCause(err error) bool {
 	switch e := Status(err); {
 	case e.Filtered(), e.Unparsed():
 		return true
@@ -95,5 +95,5 @@ func MayBeRequests(err error) bool {
 	case e.Code == http.StatusTooManyRequests, e.Code == http.StatusServiceUnavailable, unreachable(err), errors.Is(err, ErrOtherModel):
 		return false
 	}
-	return errors.As(err, new(outlastedError)) || errors.Is(err, ErrOddEnd)
+	return errors.As(err, new(gaveUpError)) || errors.Is(err, ErrUnknownEnd)
 }

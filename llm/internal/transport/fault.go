@@ -20,24 +20,24 @@ func unreachable(err error) bool {
 		errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(*tls.CertificateVerificationError))
 }
 
-// Passing faults of a response whose status was 200.
+// Temporary failures of a response whose status was 200.
 var (
 	ErrNotReply   = errors.New("the response is not a model's reply")
 	ErrUnfinished = errors.New("the reply stopped before its end")
 )
 
-// Faults of such a response that get only a few tries, because waiting seldom mends them.
+// Faults of such a response that get only a few tries, because waiting seldom helps.
 var (
 	ErrOtherModel = errors.New("the wrong model answers")
-	ErrOddEnd     = errors.New("the reply did not end normally")
+	ErrUnknownEnd = errors.New("the reply did not end normally")
 )
 
 var errTooLarge = fmt.Errorf("the response is larger than the limit of %d MB", maxBody>>20)
 
-// An outlastedError is a passing fault that outlasted the retries.
-type outlastedError struct{ error }
+// A gaveUpError is a temporary failure that went on through all retries.
+type gaveUpError struct{ error }
 
-func (e outlastedError) Unwrap() error { return e.error }
+func (e gaveUpError) Unwrap() error { return e.error }
 
 // Cause returns the last fault behind an error of a [Client], without the address and the count of tries.
 func Cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }

@@ -37,7 +37,7 @@ func Unlisted(ctx context.Context, listErr error, try func(context.Context) erro
 	if ctx.Err() != nil || unreachable(listErr) || errors.As(listErr, new(timeoutError)) {
 		return listErr
 	}
-	err := try(Briefly(ctx))
+	err := try(WithFewTries(ctx))
 	switch status := Status(err); {
 	case err == nil, ctx.Err() != nil, errors.Is(err, llm.ErrDenied):
 		return err

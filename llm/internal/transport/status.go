@@ -154,7 +154,7 @@ func Reported(member json.RawMessage) error {
 		return nil
 	}
 	if e.Code == 0 {
-		if e.Code = http.StatusBadRequest; e.Says(crowdedPhrase) || !e.TooLong() {
+		if e.Code = http.StatusBadRequest; e.Says(contextFullPhrase) || !e.TooLong() {
 			e.Code = http.StatusInternalServerError
 		}
 	}

@@ -1,5 +1,5 @@
-// Package transport exchanges JSON with a model server. It tells passing faults
-// from lasting ones, and retries the first kind.
+// Package transport exchanges JSON with a model server. It retries the failures
+// that may be temporary.
 package transport
 
 import (
@@ -36,8 +36,8 @@ const (
 
 // A Client talks to one server. It is safe for concurrent use.
 type Client struct {
-	// Passing, if set before the first request, picks more failures to retry.
-	Passing func(StatusError) bool
+	// AlsoRetry, if set before the first request, picks more failures to retry.
+	AlsoRetry func(StatusError) bool
 
 	base   *url.URL
 	server llm.Server
@@ -113,8 +113,8 @@ func (c *Client) Note(text string) {
 	}
 }
 
-// A Reader takes in the body of a successful response. Its error is a passing
-// fault, unless it is a [StatusError] that says otherwise.
+// A Reader takes in the body of a successful response. Its error is a temporary
+// failure, unless it is a [StatusError] that says otherwise.
 type Reader func(body []byte) error
 
 // Describe asks for metadata: by GET, or by POST if there is a body.
@@ -142,8 +142,8 @@ func (c *Client) Generate(ctx context.Context, path string, body []byte, read Re
 		case errors.As(err, new(timeoutError)):
 			// A call that was only slow would never end under the same limit.
 			next, grace = 2*next, 0
-		case Status(err).crowded():
-			c.Note("the server's slots share a context that is too small for them all, so some requests are sent again one at a time")
+		case Status(err).contextFull():
+			c.Note("the server's context is too small for the requests that it runs at once, so some are sent again one at a time; give the server a larger context, or send fewer at once")
 			turn = &c.turn
 		}
 		return err
@@ -151,23 +151,25 @@ func (c *Client) Generate(ctx context.Context, path string, body []byte, read Re
 	return took, err
 }
 
-type brieflyKey struct{}
+type fewTriesKey struct{}
 
-// Briefly returns a context under which a request gets only the least number of tries.
-func Briefly(ctx context.Context) context.Context { return context.WithValue(ctx, brieflyKey{}, true) }
+// WithFewTries returns a context under which a request gets only the least number of tries.
+func WithFewTries(ctx context.Context) context.Context {
+	return context.WithValue(ctx, fewTriesKey{}, true)
+}
 
-type divisibleKey struct{}
+type batchKey struct{}
 
-// Divisible returns a context under which a request that the server refuses gets only the least
+// ForBatch returns a context under which a request that the server refuses gets only the least
 // number of tries, because its caller can go on with smaller ones.
-func Divisible(ctx context.Context) context.Context {
-	return context.WithValue(ctx, divisibleKey{}, true)
+func ForBatch(ctx context.Context) context.Context {
+	return context.WithValue(ctx, batchKey{}, true)
 }
 
 // fewTries reports whether a fault is not worth the whole retry time.
 func fewTries(ctx context.Context, err error) bool {
-	return ctx.Value(brieflyKey{}) != nil || ctx.Value(divisibleKey{}) != nil && Status(err).Code != 0 ||
-		errors.Is(err, ErrOtherModel) || errors.Is(err, ErrOddEnd)
+	return ctx.Value(fewTriesKey{}) != nil || ctx.Value(batchKey{}) != nil && Status(err).Code != 0 ||
+		errors.Is(err, ErrOtherModel) || errors.Is(err, ErrUnknownEnd)
 }
 
 // retry calls try until it succeeds, fails for good, or has failed for the retry time.
@@ -186,12 +188,12 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 			return nil, backoff.Permanent(ctx.Err())
 		case !c.reached.Load() && unreachable(err):
 			return nil, backoff.Permanent(fmt.Errorf("%w at %s (%w)", llm.ErrNoServer, c.URL(), err))
-		case c.lasting(err) || c.server.RetryTime < 0:
+		case c.permanent(err) || c.server.RetryTime < 0:
 			return nil, backoff.Permanent(fmt.Errorf("%s: %w", c.URL(), err))
 		case tries == 1:
 			deadline = time.Now().Add(c.server.RetryTime)
 		case tries >= minTries && (time.Now().After(deadline) || fewTries(ctx, err)):
-			return nil, backoff.Permanent(fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, outlastedError{err}))
+			return nil, backoff.Permanent(fmt.Errorf("%s still fails after %d tries: %w", c.URL(), tries, gaveUpError{err}))
 		}
 		if pause := Status(err).RetryAfter; pause > 0 {
 			return nil, errkind.Errorf(&backoff.RetryAfterError{Duration: pause}, "%s: %w", c.URL(), err)
