@@ -3,7 +3,6 @@ package prompt
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +22,9 @@ type labelShape struct {
 	// shortlist allows only the labels of the examples retrieved.
 	shortlist bool
 	maxTokens int
+	// asked is the prompt's own text, folded, and leadIns the headings on its last line, such as "tone" for "Tone:".
+	asked   string
+	leadIns []string
 }
 
 func newLabelShape(p Prompt) labelShape {
@@ -30,6 +32,11 @@ func newLabelShape(p Prompt) labelShape {
 	for _, label := range p.Labels {
 		s.definitions += definition(label.Name, label.Description)
 	}
+	texts := []string{p.Text}
+	for _, turn := range p.Turns {
+		texts = append(texts, turn.Content)
+	}
+	s.asked, s.leadIns = fold(strings.Join(texts, " ")), slices.Concat(lastHeadings(p.Text), lastHeadings(texts[len(texts)-1]))
 	if s.enforce {
 		s.maxTokens = 8 + len(slices.MaxFunc(s.names, func(a, b string) int { return len(a) - len(b) }))
 	}
@@ -75,7 +82,7 @@ func (s labelShape) read(_ *input, replies []llm.Reply) reading {
 }
 
 // parse reads a label from a reply, trying the surest forms first: the whole reply,
-// a JSON object's values, [YES] or [NO], and a first or last sentence that gives a label and says nothing else.
+// a JSON object's values, and a first or last sentence that gives a label, [YES] or [NO], and says nothing else.
 // The first form that names any label decides, and must name only one.
 func (s labelShape) parse(text string, cut bool) (label, problem string) {
 	var quoted string
@@ -91,27 +98,28 @@ func (s labelShape) parse(text string, cut bool) (label, problem string) {
 		return onlyLabel(found)
 	}
 	var found []string
-	for _, match := range markedYesNo.FindAllStringSubmatch(text, -1) {
-		if name, ok := s.labelNamed(match[1]); ok {
-			found = append(found, name)
-		}
-	}
-	if found != nil {
-		return onlyLabel(found)
-	}
 	all := sentences(text)
 	if cut && len(all) > 0 { // the last sentence stops short, and so may the reply's way to another label
-		if all = all[:len(all)-1]; len(all) == 0 || !strings.Contains(all[0], "[") {
+		if last := len(all) - 1; !markedYesNo.MatchString(all[last].text) {
+			all = all[:last]
+		}
+		if len(all) == 0 || !strings.Contains(all[0].text, "[") && !markedYesNo.MatchString(text) {
 			return "", problemCut
 		}
 	}
 	atAnEnd := false
 	for i, sentence := range all {
-		if name, ok := s.given(sentence, i == 0); ok {
-			found, atAnEnd = append(found, name), atAnEnd || i == 0 || i == len(all)-1 || strings.HasPrefix(sentence, "[") || heading.MatchString(strings.TrimLeft(sentence, "*# "))
+		if name, ok := s.given(sentence.text, i == 0); ok {
+			standsOut := i == 0 || i == len(all)-1 || strings.HasPrefix(sentence.text, "[") || markedYesNo.MatchString(sentence.text)
+			found, atAnEnd = append(found, name), atAnEnd || standsOut && !sentence.runsOn || heading.MatchString(sentence.text)
 		}
 	}
 	if atAnEnd {
+		for _, mark := range markedYesNo.FindAllStringSubmatch(text, -1) { // any other mark must agree
+			if name, ok := s.labelNamed(mark[1]); ok {
+				found = append(found, name)
+			}
+		}
 		return onlyLabel(found)
 	} else if folded := fold(text); slices.ContainsFunc(s.names, func(name string) bool { return strings.Contains(folded, fold(name)) }) {
 		return "", "the reply is not just one label, and may not mean the one in it"
@@ -124,22 +132,27 @@ func (s labelShape) goesOn(name string) bool {
 	return slices.ContainsFunc(s.names, func(other string) bool { return other != name && strings.HasPrefix(fold(other), fold(name)) })
 }
 
-// inObjects returns the labels that a reply's JSON objects give: under a usual name, or else under any.
+// inObjects returns the labels that a reply's JSON objects give: under a usual name, or else under one that leads to
+// an answer. An object that also says false of something gives none, since that may be said of the label.
 func (s labelShape) inObjects(text string) (found []string, isJSON bool) {
 	for object := range replytext.Objects(text) {
-		var values []json.RawMessage
-		for _, key := range []string{"label", "class", "category", "answer"} {
-			if raw, ok := member(object, key); ok {
-				values = append(values, raw)
+		var usual, other []string
+		isJSON = true
+		for key, raw := range object {
+			v := undressed(value.FromJSON(raw))
+			name, isLabel := s.labelNamed(v)
+			_, aboutLabel := s.labelNamed(key)
+			switch {
+			case isLabel && slices.Contains([]string{"label", "class", "category", "answer"}, fold(key)):
+				usual = append(usual, name)
+			case isLabel && (s.leadsIn(key) || strings.Contains(s.asked, fold(`"`+key+`"`))):
+				other = append(other, name)
+			case fold(v) == "false" && !aboutLabel:
+				return nil, true
 			}
 		}
-		if isJSON = true; values == nil {
-			values = slices.Collect(maps.Values(object))
-		}
-		for _, raw := range values {
-			if name, ok := s.labelNamed(undressed(value.FromJSON(raw))); ok {
-				found = append(found, name)
-			}
+		if found = append(found, usual...); usual == nil {
+			found = append(found, other...)
 		}
 	}
 	return found, isJSON && (found != nil || strings.HasPrefix(text, "{"))
@@ -150,7 +163,7 @@ func (s labelShape) given(sentence string, first bool) (string, bool) {
 	if match := rating.FindStringSubmatch(sentence); match != nil && s.endsScale(match[2]) {
 		sentence = strings.Replace(sentence, match[0], match[1], 1)
 	}
-	for _, text := range []string{sentence, s.withoutHeading(sentence), strings.TrimLeft(bracketedClause.FindString(sentence), ",:，：")} {
+	for _, text := range []string{sentence, s.withoutHeading(sentence), strings.TrimLeft(bracketedClause.FindString(sentence), ",，?？—"), leadingMark.ReplaceAllString(sentence, "$1")} {
 		if name, ok := s.stated(text); ok {
 			return name, true
 		}
@@ -169,11 +182,13 @@ func (s labelShape) given(sentence string, first bool) (string, bool) {
 }
 
 // bracketedClause matches a last clause that ends in brackets, as a prompt may ask for: "It wants money, so [YES]".
-var bracketedClause = regexp.MustCompile(`[,:，：][^,:，：]*\][*.]*$`)
+var bracketedClause = regexp.MustCompile(`[,，?？—][^,，?？—]*\][*.]*$`)
 
 var (
 	markedYesNo  = regexp.MustCompile(`(?i)\[(yes|no)\]`)
 	leadingYesNo = regexp.MustCompile(`^(?i)\**(yes|no)\**[,:]`)
+	// leadingMark matches a sentence that opens with [YES] or [NO] and goes on with a clause of its own.
+	leadingMark = regexp.MustCompile(`(?s)^\**(\[(?i:yes|no)\])\**\s*[-–—,:(\p{Lu}\p{Lo}].*`)
 )
 
 // rating matches a mark with the end of its scale, as in "2/10" and "2 out of 10".

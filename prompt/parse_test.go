@@ -82,7 +82,7 @@ func TestParseLabel(t *testing.T) {
 		{withLabels("true", "false"), `{"answer": false}`, "false"},
 		{withLabels("card_lost", "card"), "It is a Card Lost case", "card_lost"},
 		{withLabels("C", "C++", "C#"), "I would say C#.", "C#"},
-		{withLabels("007", "7"), "Depot: 007", "007"},
+		{withLabels("007", "7"), "Label: 007", "007"},
 		{withLabels("1", "2"), "About 1.2", ""},
 		{withLabels("A", "B"), "This is a B.", "B"},
 		{withLabels("A", "B"), "It is a hard one.", ""},

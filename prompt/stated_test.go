@@ -19,7 +19,7 @@ func TestALabelIsNotGuessedFromPartOfAReply(t *testing.T) {
 			"Kein Spam": "", "Ce n'est pas du spam.": "", "No es spam": "", "Spam değil": "", "Это не spam": "", "spamではありません": "",
 			"Spam? Nein.": "", "Spam: no": "", "Hardly spam": "", "not [spam]": "", "[spam] is wrong": "", "No, spam": "", `{"spam": false}`: "",
 			"It is not one of these:\nspam": "", "ham\nspam": "", `{"label": "not spam"}`: "", "Aspam": "",
-			"Das ist Spam.": "spam", "Tone: **ham**": "ham", "**Label:** spam": "spam", "spam\n\nIt asks for money.": "spam", "<label>ham</label>": "ham",
+			"Das ist Spam.": "spam", "Tone: **ham**": "", "**Label:** spam": "spam", "spam\n\nIt asks for money.": "spam", "<label>ham</label>": "ham",
 			"It wants money, so [spam].": "spam", `{"kind": "spam", "why": "money"}`: "spam", `["ham"]`: "ham", "```\nham\n```": "ham",
 			"It wants money.\nAnswer:\nspam": "spam", "- ham": "ham", "spamです": "spam",
 		},
