@@ -36,7 +36,8 @@ type Answer struct {
 	// Stage names the stage that answered.
 	Stage string `json:"stage,omitempty"`
 	// Unsure marks a best guess: the input is unlike those that the prompt was fitted on, the confidence
-	// is below one half or the prompt's [ErrorLimit], the model has changed, or its reply was unusable.
+	// is below one half or the prompt's [ErrorLimit], the model has changed, its reply was unusable,
+	// a value was dropped from it, or a number may lack its sign or a word such as "million".
 	Unsure bool `json:"unsure"`
 	// Truncated reports that the embedding model read only the start of the input. The answer
 	// is then unsure, unless the rows that the prompt was fitted on were cut too.
@@ -74,6 +75,8 @@ type reading struct {
 	Answer
 	// logits holds each label's, if a calibration read the replies.
 	logits map[string]float64
+	// dropped names the fields that lack a value, or a part of one, that the model gave.
+	dropped []string
 }
 
 // The problems that replies of any shape can have.

@@ -118,7 +118,7 @@ func (s calibrated) read(in *input, replies []llm.Reply) reading {
 	if len(logits) == 0 {
 		return unusable(replies[0], problemNotFitted)
 	}
-	return reading{labelAnswer(d), logits}
+	return reading{Answer: labelAnswer(d), logits: logits}
 }
 
 // decide chooses a class, and returns each one's logit. There are none if the reply has no log probabilities.

@@ -43,7 +43,7 @@ func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Ans
 		return Answer{}, err
 	}
 	var answer Answer
-	decisions := map[string]evidence.Decision{}
+	decisions, doubted := map[string]evidence.Decision{}, map[string]bool{}
 	for _, stage := range c.stages {
 		var said reading
 		if stage.chat != nil {
@@ -56,8 +56,10 @@ func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Ans
 			return said.Answer, nil
 		case len(stage.Stacks) == 0:
 			said.Stage = stage.Name
+			said.Unsure = said.Unsure || len(said.dropped) > 0 && c.prompt.CanBeUnsure()
 			return said.Answer, nil
 		}
+		open := slices.DeleteFunc(slices.Clone(c.prompt.Fields), func(f Field) bool { return in.settled[f.Name] })
 		for _, stack := range stage.Stacks {
 			if in.settled[stack.Field] {
 				continue
@@ -74,6 +76,12 @@ func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Ans
 		answer = c.answer(decisions, said.Fields)
 		answer.Stage = stage.Name
 		answer.Unsure = answer.Unsure || said.Problem != "" // the sources' best guess stands in for an unusable reply
+		for _, field := range open {
+			doubted[field.Name] = field.doubts(answer.Fields[field.Name], said, opinions[field.Name])
+		}
+		if slices.ContainsFunc(c.questions, func(name string) bool { return doubted[name] }) {
+			answer.Unsure, answer.Confidence = true, nil // nothing that was fitted speaks for such a value
+		}
 		if !slices.ContainsFunc(c.questions, func(name string) bool { return !in.settled[name] }) {
 			break
 		}

@@ -79,16 +79,20 @@ func (s fieldShape) read(in *input, replies []llm.Reply) reading {
 	if problem != "" {
 		return unusable(replies[0], problem)
 	}
-	dropped := false
+	var dropped []string
+	changed := false
 	for _, field := range s.fields {
 		said, t := fields[field.Name], field.valueType()
 		fields[field.Name] = field.accept(said, in.text)
-		dropped = dropped || !t.Fits(said) || fields[field.Name] != t.Read(said)
+		changed = changed || !t.Fits(said) || fields[field.Name] != t.Read(said)
+		if field.lost(said, fields[field.Name]) {
+			dropped = append(dropped, field.Name)
+		}
 	}
-	if dropped { // the reply would still show what is no part of the answer
+	if changed { // the reply would still show what is no part of the answer
 		text = s.json(fields)
 	}
-	return reading{Answer: Answer{Text: text, Fields: fields}}
+	return reading{Answer: Answer{Text: text, Fields: fields}, dropped: dropped}
 }
 
 func (s fieldShape) parse(text string) (map[string]string, string) {

@@ -67,6 +67,7 @@ func (s perField) queries(in *input) []query {
 // Where a field has a presence calibration, the model was made to give a value, and the calibration may drop it.
 func (s perField) read(in *input, replies []llm.Reply) reading {
 	fields := map[string]string{}
+	var dropped []string
 	for i, field := range s.open(in) {
 		text := replytext.Answer(replies[i].Text)
 		v, ok := field.parse(text, replies[i].Finish == llm.Cut)
@@ -82,9 +83,11 @@ func (s perField) read(in *input, replies []llm.Reply) reading {
 		if !ok {
 			return reading{Answer: Answer{Text: text, Problem: fmt.Sprintf("the reply for %q holds no value", field.Name)}}
 		}
-		fields[field.Name] = field.accept(v, in.text)
+		if fields[field.Name] = field.accept(v, in.text); field.lost(v, fields[field.Name]) {
+			dropped = append(dropped, field.Name)
+		}
 	}
-	return reading{Answer: Answer{Text: s.json(fields), Fields: fields}}
+	return reading{Answer: Answer{Text: s.json(fields), Fields: fields}, dropped: dropped}
 }
 
 // question returns what asks for the field after an input.

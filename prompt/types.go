@@ -3,8 +3,10 @@ package prompt
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/fieldtype"
+	"github.com/prompttune/prompttune/internal/text/value"
 )
 
 // typesPart gives the values of some fields a type.
@@ -41,6 +43,13 @@ func (f Field) accept(v, input string) string {
 		return f.objectsStandingIn(input, v)
 	}
 	return v
+}
+
+// lost reports whether the value that was accepted lacks something that the model said. Case and spacing do not count.
+func (f Field) lost(said, accepted string) bool {
+	bare := func(v string) string { return strings.ReplaceAll(value.Key(v), " ", "") }
+	t := f.valueType()
+	return bare(accepted) != bare(t.Read(said)) || accepted == "" && !t.Fits(said)
 }
 
 // field returns the prompt's field of some name, or the zero Field.

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/modelinfo"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -20,7 +22,9 @@ type ErrorLimit struct {
 }
 
 // CanBeUnsure reports whether any of the prompt's answers can be marked unsure, or come from a stage other than [StageModel].
-func (p Prompt) CanBeUnsure() bool { return len(p.Stages) > 0 || p.Reasons() || calibrationPart.in(p) }
+func (p Prompt) CanBeUnsure() bool {
+	return len(p.Stages) > 0 || p.Reasons() || calibrationPart.in(p) || figuresPart.in(p)
+}
 
 // NeverSure reports whether the prompt's [ErrorLimit] marks every answer as unsure,
 // because the rows that it was tuned on could not promise the rate asked for.
@@ -32,6 +36,15 @@ func (p Prompt) tooLow(confidence *float64) bool {
 		return p.ErrorLimit != nil && p.ErrorLimit.MinConfidence > 0
 	}
 	return *confidence < evidence.EvenOdds || p.ErrorLimit != nil && *confidence < p.ErrorLimit.MinConfidence
+}
+
+// doubts reports whether a field's value is only a guess: it is what is left of the model's after a part was
+// dropped, or it is a number that a tagger may have read in part and that the model did not give too.
+func (f Field) doubts(v string, said reading, opinions []evidence.Opinion) bool {
+	if own, asked := said.Fields[f.Name]; asked && value.Equal(own, v) {
+		return slices.Contains(said.dropped, f.Name)
+	}
+	return evidence.Doubted(f.valueType(), v, opinions)
 }
 
 // checkModel compares a model with the one whose replies the stage was fitted on. It fails if the stage

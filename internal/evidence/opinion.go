@@ -18,6 +18,8 @@ type Opinion struct {
 	// Novelty is above zero for a row unlike those that the source was fitted on.
 	Novelty float64
 	Scope   Scope
+	// Doubts holds the options that may be only a part of the number that the text gives.
+	Doubts []Doubt
 }
 
 // add counts a logit for an option, which may have one already.
@@ -35,6 +37,9 @@ func (o Opinion) Respelled(spell func(string) string) Opinion {
 	respelled := Opinion{Source: o.Source, Unlisted: o.Unlisted, Novelty: o.Novelty, Scope: o.Scope}
 	for i, option := range o.Options {
 		respelled.add(spell(option), o.Logits[i])
+	}
+	for _, doubt := range o.Doubts {
+		respelled.Doubts = append(respelled.Doubts, Doubt{spell(doubt.Option), doubt.IfAmount})
 	}
 	return respelled
 }

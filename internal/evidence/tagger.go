@@ -121,7 +121,11 @@ func openTagger(weights []byte) (Source, error) {
 		}
 		o := Opinion{Source: Tagger, Options: []string{""}, Logits: []float64{0}}
 		for _, span := range best(Spans(nil, scores, t.Numbers), proposals, math.Inf(1)) {
-			o.add(row.Text[found[span.From].Start:found[span.To-1].End], span.Score)
+			option := row.Text[found[span.From].Start:found[span.To-1].End]
+			if doubt, ok := t.doubt(row.Text, found, span); ok && Place(o.Options, option) < 0 { // its likeliest place decides
+				o.Doubts = append(o.Doubts, doubt)
+			}
+			o.add(option, span.Score)
 		}
 		return o
 	}, nil

@@ -17,7 +17,7 @@ func SpelledIn(text, v string) bool {
 
 // Stated returns the test of whether a text has a number or a date of some type, in any spelling.
 func Stated(text string) func(t Type, v string) bool {
-	text = strings.Map(plainDigit, strings.ToLower(text))
+	text = strings.Map(plainDigit, text)
 	var numbers map[string]bool
 	var parts []string
 	return func(t Type, v string) bool {
@@ -26,11 +26,11 @@ func Stated(text string) func(t Type, v string) bool {
 				numbers = numbersIn(text)
 			}
 			number, ok := readNumber(v)
-			return ok && numbers[strings.TrimPrefix(number, "-")]
+			return ok && (numbers[number] || numbers[strings.TrimPrefix(number, "-")]) // a word, such as "refund", can stand for a minus
 		}
 		iso, ok := readDate(v, t.Kind)
 		if ok && parts == nil {
-			parts = digitsOrLetters.FindAllString(ordinal.ReplaceAllString(text, "$1"), -1)
+			parts = digitsOrLetters.FindAllString(ordinal.ReplaceAllString(strings.ToLower(text), "$1"), -1)
 		}
 		date, _ := time.Parse(time.DateOnly, iso)
 		return ok && hasDate(parts, date)
@@ -57,23 +57,28 @@ var (
 	tensWords   = strings.Fields("twenty thirty forty fifty sixty seventy eighty ninety")
 )
 
-// numbersIn returns each number that a text can be read to hold, without its sign. English words count up to ninety-nine.
+// numbersIn returns each number that a text can be read to hold, with its minus if it surely has one. English words count up to ninety-nine.
 func numbersIn(text string) map[string]bool {
 	const mostGroups = 5
 	numbers := map[string]bool{}
+	sign := ""
 	add := func(written string) bool {
-		number, ok := readNumber(written)
+		number, ok := readNumber(sign + written)
 		if ok {
 			numbers[number] = true
 		}
 		if oneMark.MatchString(written) { // 1.234 and 1,234 each have two readings
-			thousands, _ := readNumber(strings.NewReplacer(".", "", ",", "").Replace(written))
-			decimal, _ := readNumber(strings.ReplaceAll(written, ",", "."))
+			thousands, _ := readNumber(sign + strings.NewReplacer(".", "", ",", "").Replace(written))
+			decimal, _ := readNumber(sign + strings.ReplaceAll(written, ",", "."))
 			numbers[thousands], numbers[decimal] = true, true
 		}
 		return ok
 	}
-	for _, run := range digitRun.FindAllString(text, -1) {
+	for _, at := range digitRun.FindAllStringIndex(text, -1) {
+		run := text[at[0]:at[1]]
+		if SignOf(text, at[0], at[1]) == Minus {
+			sign = "-"
+		}
 		if run[0] == '.' { // a decimal point, or the end of a word as in "no.5"
 			add(strings.Fields(run)[0])
 		}
@@ -87,10 +92,11 @@ func numbersIn(text string) map[string]bool {
 			for to := i + 2; to <= min(len(groups), i+mostGroups); to++ {
 				add(strings.Join(groups[i:to], " "))
 			}
+			sign = "" // it belongs to the first group
 		}
 	}
 	tens := 0
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if n := slices.Index(numberWords, word); n >= 0 {
 			numbers[strconv.Itoa(n)], numbers[strconv.Itoa(tens+n)] = true, true
 		}
