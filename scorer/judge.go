@@ -57,7 +57,7 @@ type JudgeOptions struct {
 	Criteria string
 	// Template replaces the built-in request. It has the placeholders {criteria},
 	// {content}, {output} and {reference_line}, and must use {output}. Its ratings are
-	// on the scale that it names, such as "from 1 to 5". If it holds no number, the mode's scale is asked for after it.
+	// on the scale that it names, such as "from 1 to 5". The highest rating must be the best.
 	Template string
 	// Mode defaults to [ModeText] with a Template. Without one it defaults to
 	// [ModeWeighted] if the first reply has log probabilities, and else to ModeText.
@@ -75,7 +75,7 @@ type JudgeOptions struct {
 type Judge struct {
 	model    llm.Model
 	opts     JudgeOptions
-	ownScale scale // the template's, if it names one
+	ownScale scale // the template's, if there is one
 
 	mu   sync.Mutex // held during the call that settles the mode
 	mode Mode
@@ -179,9 +179,6 @@ func (j *Judge) request(c Case, mode Mode) llm.Request {
 	}
 	if j.opts.Template != "" {
 		req = llm.Request{Messages: []llm.Message{turn(llm.RoleUser, j.opts.Template, values)}, MaxTokens: j.opts.ReplyTokens}
-		if j.ownScale == (scale{}) {
-			req.Messages[0].Content += fmt.Sprintf("\n\nRate it from 1 to %d.", j.scale(mode).top)
-		}
 	}
 	if mode == ModeWeighted {
 		req.TopLogprobs = 20

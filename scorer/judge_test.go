@@ -196,12 +196,12 @@ func TestAnchorsNeedAReference(t *testing.T) {
 
 func TestTemplate(t *testing.T) {
 	model := says("Score: 4. It rambles.")
-	judge := must(scorer.NewJudge(model, scorer.JudgeOptions{Criteria: "C", Template: "{criteria}|{content}|{reference_line}{output} {\"score\": n}"}))
+	judge := must(scorer.NewJudge(model, scorer.JudgeOptions{Criteria: "C", Template: "{criteria}|{content}|{reference_line}{output} {\"score\": 1-10}"}))
 	got := must(judge.Score(t.Context(), scorer.Case{Input: "I", Output: "O"}))
 	if !near(got.Score, 0.4) || !strings.Contains(got.Feedback, "It rambles.") {
 		t.Errorf("got %+v", got)
 	}
-	if diff := cmp.Diff([]llm.Message{{Role: llm.RoleUser, Content: `C|I|O {"score": n}` + "\n\nRate it from 1 to 10."}}, model.requests[0].Messages); diff != "" {
+	if diff := cmp.Diff([]llm.Message{{Role: llm.RoleUser, Content: `C|I|O {"score": 1-10}`}}, model.requests[0].Messages); diff != "" {
 		t.Error(diff)
 	}
 }

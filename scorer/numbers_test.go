@@ -43,3 +43,27 @@ func FuzzNumbersInText(f *testing.F) {
 		}
 	})
 }
+
+func TestOrderAndSignsWithinAnAnswerCount(t *testing.T) {
+	for name, s := range map[string]scorer.Scorer{"exact": scorer.ExactMatch(), "f1": scorer.TokenF1(), "rouge": scorer.RougeL()} {
+		score := func(a, b string) float64 {
+			return must(s.Score(t.Context(), scorer.Case{Output: a, Reference: b})).Score
+		}
+		for a, b := range map[string]string{
+			"2025-03-04": "2025-04-03", "3/4/2025": "4/3/2025", "1/2": "2/1", "10:30": "30:10", "2025年3月4日": "2025年4月3日", "5": "5%", "(500)": "500", "($500)": "$500",
+			"A+": "A-", "B-": "B", "x > 5": "x < 5", "x ≥ 5": "x ≤ 5", "x != 5": "x = 5", "C++": "C#", "$5": "€5",
+		} {
+			if got := max(score(a, b), score(b, a)); got >= 0.7 {
+				t.Errorf("%s of %q and %q = %v, which passes", name, a, b, got)
+			}
+		}
+		for a, b := range map[string]string{"10–12": "10-12", "3.50-4.00": "3.5-4", "5.0%": "5%", "3.50 kg": "3.5 kg", "python 3.10": "Python 3.10"} {
+			if got := score(a, b); got != 1 {
+				t.Errorf("%s of %q and %q = %v, want 1", name, a, b, got)
+			}
+		}
+	}
+	if got := must(scorer.ExactMatch().Score(t.Context(), scorer.Case{Output: "Python 3.1", Reference: "Python 3.10"})); got.Score != 0 {
+		t.Errorf("got %+v", got)
+	}
+}

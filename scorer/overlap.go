@@ -9,14 +9,14 @@ import (
 )
 
 // ExactMatch scores 1 for an output that equals the reference but for case and
-// spacing, and 0 for any other.
+// spacing, and 0 for any other. A number with a point after a word may be a version, so its last zeros count.
 //
 // Like every scorer that compares with the reference, it leaves a case that has none
 // unscored, and compares numbers by value: 3.50 is 3.5, and 225 is not -22.5. Where the
 // reference is one number, an output without that number scores 0.
 func ExactMatch() Scorer {
 	return overlap(strings.Fields, func(output, reference string) float64 {
-		if slices.Equal(strings.Fields(fold(byValue(output))), strings.Fields(fold(byValue(reference)))) {
+		if slices.Equal(strings.Fields(fold(byValue(output))), strings.Fields(fold(byValue(reference)))) && sameVersions(output, reference) {
 			return 1
 		}
 		return 0
@@ -24,7 +24,7 @@ func ExactMatch() Scorer {
 }
 
 // TokenF1 scores the words that output and reference share, in any order, as
-// SQuAD does: case, punctuation and English articles are ignored. In scripts
+// SQuAD does: case, punctuation and English articles are ignored, but not a sign such as < or %. In scripts
 // without spaces, each character is a word.
 func TokenF1() Scorer {
 	split := keepingNumbers(squadWords)

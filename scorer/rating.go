@@ -45,6 +45,8 @@ const (
 	number = `(-?\d+(?:[.,]\d+)?)`
 	// over stands between a rating and the top of its scale.
 	over = `(?:[/／]|out of|of|von|de|sur|su|van|av|af|из|z|na|من)`
+	// beforeTop may hold one word for what is counted, as in "4 stars out of 5".
+	beforeTop = `^[\s*"\](]*(?:[分点점]|\pL+ )??[\s(]*` + over
 )
 
 var (
@@ -52,7 +54,9 @@ var (
 	// scaleNamed matches the mention of a scale, such as "1 to 10" or "1 (poor) to 10".
 	scaleNamed = regexp.MustCompile(`(?i)(?:\b[01]\s*(?:\([^()]*\)\s*)?(?:to|-|–|and|bis|à|a|到|至|から)|满分为?|滿分為?)\s*(\d+)\b分?`)
 	// outOf matches what may follow a rating to name the top of its scale.
-	outOf = regexp.MustCompile(`(?i)^[\s*"\]]*[分点점]?\s*` + over + `\s*(\d+)`)
+	outOf = regexp.MustCompile(`(?i)` + beforeTop + `\s*(\d+)`)
+	// outOfWord matches the same with a word for the top, in a language whose numbers are not known.
+	outOfWord = regexp.MustCompile(`(?i)` + beforeTop + `\s+\pL+(?: \pL+)?[)*.!]*[ \t]*(?:\n|$)`)
 	// notWhole matches what follows a number that is a share, a range or part of a word.
 	notWhole = regexp.MustCompile(`^(?:\s*%|\s*(?:-|–|to|or)\s*\d|[a-zA-Z]|[.,]\d)`)
 
@@ -93,11 +97,11 @@ func findRating(text string, on scale, cut bool) (rating float64, at int, ok boo
 				return 0, 0, false
 			}
 		}
-		rest := text[end:]
+		rest := inDigits(text[end:])
 		stated := outOf.FindStringSubmatch(rest)
 		switch {
 		case stated != nil && stated[1] != strconv.Itoa(top),
-			stated == nil && otherScale && i > 0,
+			stated == nil && i > 0 && (otherScale || outOfWord.MatchString(rest)),
 			notWhole.MatchString(rest),
 			cut && at > 0 && rest == "":
 			return 0, 0, false

@@ -27,27 +27,23 @@ var (
 	numberWord  = regexp.MustCompile(`(?i)\b(?:(?:zero|one) (?:to|and)|out of) (?:` + strings.Join(numberWords, "|") + `)\b`)
 )
 
-// scaleOf returns the scale that a judge's template asks for, or else its criteria. It
-// returns none for a template with no number at all, which leaves the scale open.
+// scaleOf returns the scale that a judge's template asks for, or else its criteria.
 func scaleOf(template, criteria string) (scale, error) {
-	found := scalesIn(template)
+	text := inDigits(template)
+	found := scalesIn(text)
 	if len(found) == 0 {
-		found = scalesIn(strings.Join(slices.DeleteFunc(strings.Split(criteria, "\n"), isNotAboutRating), "\n"))
+		aboutIt := inDigits(strings.Join(slices.DeleteFunc(strings.Split(criteria, "\n"), isNotAboutRating), "\n"))
+		found, text = scalesIn(aboutIt), text+"\n"+aboutIt
 	}
-	switch {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) == 0 && !strings.ContainsAny(value.ASCIIDigits(template), "0123456789"):
-		return scale{}, nil
+	if len(found) != 1 {
+		return scale{}, fmt.Errorf("%w: the judge's template does not say clearly which scale it rates on: add a line such as \"Give a rating from 1 to 5.\", in digits, and name no other scale", ErrSettings)
 	}
-	return scale{}, fmt.Errorf("%w: the judge's template does not say clearly which scale it rates on: add a line such as \"Give a rating from 1 to 5.\", and name no other scale", ErrSettings)
+	return found[0], checkDirection(text, found[0])
 }
 
-func isNotAboutRating(line string) bool { return !aboutRating.MatchString(line) }
-
-// scalesIn returns the scales that a text names. Of several, those on a line about the rating count.
-func scalesIn(text string) []scale {
-	text = numberWord.ReplaceAllStringFunc(value.ASCIIDigits(text), func(phrase string) string {
+// inDigits writes the ends of a scale as "1 to 5", whatever the script, and from English words.
+func inDigits(text string) string {
+	return numberWord.ReplaceAllStringFunc(value.ASCIIDigits(text), func(phrase string) string {
 		parts := strings.Fields(strings.ToLower(phrase))
 		for i, part := range parts {
 			if n := slices.Index(numberWords, part); n >= 0 {
@@ -56,6 +52,12 @@ func scalesIn(text string) []scale {
 		}
 		return strings.Join(parts, " ")
 	})
+}
+
+func isNotAboutRating(line string) bool { return !aboutRating.MatchString(line) }
+
+// scalesIn returns the scales that a text names. Of several, those on a line about the rating count.
+func scalesIn(text string) []scale {
 	lines := strings.Split(text, "\n")
 	found := scalesOn(lines)
 	if surer := scalesOn(slices.DeleteFunc(lines, isNotAboutRating)); len(surer) > 0 {
