@@ -15,7 +15,8 @@ import (
 // CheckFormat refuses a prompt in another tool's format, whose settings and role marks would reach the model as text.
 // The file's name may be "".
 func CheckFormat(name, text string) error {
-	format := otherFormat(strings.ToLower(filepath.Base(name)), strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")))
+	_, file := filepath.Split(name)
+	format := otherFormat(strings.ToLower(file), strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")))
 	if format == "" {
 		return nil
 	}
@@ -31,6 +32,9 @@ var (
 	modelfileCommand = regexp.MustCompile(`(?m)^((SYSTEM|TEMPLATE|ADAPTER|LICENSE) +\S|(?i:(system|template) +"|parameter +[a-z_]+ +\S+ *$|message +(system|user|assistant) ))`)
 	modelfileStart   = regexp.MustCompile(`(?i)\A(#.*\n|\s)*(FROM|SYSTEM|TEMPLATE|PARAMETER) `)
 
+	bamlFunction  = regexp.MustCompile(`(?ms)\A(?:\s|//[^\n]*\n|(?:class|enum|client|generator)\b[^\n]*\{.*?^\})*function \w+\(.*->.*\bprompt #+"`)
+	dspySignature = regexp.MustCompile(`"signature"\s*:\s*\{\s*"instructions"|"signature_instructions"\s*:`)
+
 	settingName = regexp.MustCompile(`^[a-z_$][\w.-]*$`)
 )
 
@@ -45,6 +49,8 @@ func otherFormat(file, text string) string {
 		return "a Prompty file"
 	case roleHelper.MatchString(text) || hasSettings && (ext == ".prompt" || hasAny(front, "input", "config")):
 		return "a Dotprompt file"
+	case ext == ".baml" || bamlFunction.MatchString(text):
+		return "a BAML file"
 	case hasSettings:
 		return "a file with settings between lines of ---, as Prompty and Dotprompt have them"
 	case modelfileFrom.MatchString(text) && (file == "modelfile" || ext == ".modelfile" || modelfileStart.MatchString(text) && modelfileCommand.MatchString(text)):
@@ -61,7 +67,9 @@ func otherFormat(file, text string) string {
 		return "a Langfuse prompt in JSON"
 	case hasAny(object, "lc", "input_variables", "template_format", "execution_settings", "_type"):
 		return "a prompt template as LangChain or Semantic Kernel saves it"
-	case isJSON && (object == nil || hasAny(object, "messages")):
+	case isJSON && dspySignature.MatchString(text):
+		return "a DSPy program in JSON"
+	case isJSON && (object == nil || hasAny(object, "messages") && looksLikeMessages.MatchString(text)):
 		return ""
 	case isJSON && holdsMessages(data):
 		return `JSON with chat messages that are not under "messages"`
@@ -69,6 +77,8 @@ func otherFormat(file, text string) string {
 		return "a list of chat messages in YAML"
 	case hasAny(object, "prompt", "prompts", "template", "system", "system_prompt") && (hasAny(object, "model", "temperature", "providers") || strings.HasSuffix(file, ".yaml") || strings.HasSuffix(file, ".yml")):
 		return "a file of settings in YAML or JSON"
+	case isJSON && file != "":
+		return "a JSON object that is not chat messages"
 	}
 	return ""
 }

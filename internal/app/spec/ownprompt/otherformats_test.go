@@ -11,12 +11,14 @@ import (
 
 func TestOtherToolsFormatsAreRefusedByName(t *testing.T) {
 	texts := map[string]string{
-		"model: gpt\nmessages:\n  - role: user\n    content: '{{input}}'": "YAML",
-		"- system: Route it.\n- user: '{{q}}'":                            "YAML",
-		"# mine\nfrom small\nsystem \"\"\"Route it.\"\"\"":                "Modelfile",
-		`{"name":"a","type":"text","prompt":"Route {{q}}"}`:               "Langfuse",
-		"_type: prompt\ninput_variables: [q]\ntemplate: Route {q}":        "LangChain",
-		"---\r\nmodel: small\r\n---\r\nRoute it.":                         "Dotprompt",
+		"model: gpt\nmessages:\n  - role: user\n    content: '{{input}}'":                                            "YAML",
+		`{"predict": {"demos": [], "signature": {"instructions": "Route it.", "fields": []}}}`:                       "DSPy",
+		"enum Team {\n A\n}\nfunction Route(q: string) -> Team {\n client \"small\"\n prompt #\"Route {{ q }}\"#\n}": "BAML",
+		"- system: Route it.\n- user: '{{q}}'":                                                                       "YAML",
+		"# mine\nfrom small\nsystem \"\"\"Route it.\"\"\"":                                                           "Modelfile",
+		`{"name":"a","type":"text","prompt":"Route {{q}}"}`:                                                          "Langfuse",
+		"_type: prompt\ninput_variables: [q]\ntemplate: Route {q}":                                                   "LangChain",
+		"---\r\nmodel: small\r\n---\r\nRoute it.":                                                                    "Dotprompt",
 	}
 	for name, format := range map[string]string{"triage.prompty": "Prompty", "triage.prompt": "Dotprompt", "messages.yaml": "YAML", "langfuse-prompt.json": "Langfuse", "Modelfile": "Modelfile"} {
 		data, err := os.ReadFile("testdata/" + name)
@@ -30,7 +32,7 @@ func TestOtherToolsFormatsAreRefusedByName(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, format)
 		}
 	}
-	for name, text := range map[string]string{"a.prompty": "Route it.", "dir/Modelfile": "FROM small", "a.yaml": "prompt: Route it."} {
+	for name, text := range map[string]string{"a.prompty": "Route it.", "dir/Modelfile": "FROM small", "a.yaml": "prompt: Route it.", "a.baml": "Route it.", "a.txt": `{"task": "route", "prompt": "{content}"}`, "a.json": `{"messages": "Route it."}`} {
 		if ownprompt.CheckFormat(name, text) == nil {
 			t.Errorf("%s passed", name)
 		}
@@ -44,7 +46,7 @@ func TestOrdinaryPromptsPass(t *testing.T) {
 		"Answer like this:\n- role: user\n  content: hi", "system: you route tickets\nuser: {content}", "- billing: money\n- bug: faults",
 		`{"task": "route", "prompt": "{content}"}`, "{content}", "Role: assistant\nContent: {content}",
 	} {
-		if p, _, err := ownprompt.WithText(prompt.Prompt{}, text); err != nil || p.Text != text || ownprompt.CheckFormat("a.prompt", text) != nil {
+		if p, _, err := ownprompt.WithText(prompt.Prompt{}, text); err != nil || p.Text != text || !strings.HasPrefix(text, `{"`) && ownprompt.CheckFormat("a.prompt", text) != nil {
 			t.Errorf("%q: got %q, %v", text, p.Text, err)
 		}
 	}
