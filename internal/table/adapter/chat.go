@@ -227,7 +227,9 @@ func (c *chat) convert(r row) (it item) {
 	for _, path := range replies {
 		answer(cmp.Or(map[string]string{"completion": "assistant"}[path], path), c.turnsAt(r, path))
 	}
-	if len(answers) > 0 {
+	if len(answers) > 0 && slices.ContainsFunc(slices.Concat(c.conversations, replies), r.stoppedShort) {
+		it.skipped = "the log says that the reply was cut off"
+	} else if len(answers) > 0 {
 		it.annotations = []annotation{{cells: answers}}
 	}
 	return it

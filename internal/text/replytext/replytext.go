@@ -9,15 +9,21 @@ import (
 	"strings"
 )
 
+// thinkingMarks holds what the chat templates of different models put around their thinking.
+var thinkingMarks = []struct{ start, end string }{
+	{"<think>", "</think>"}, {"<thinking>", "</thinking>"}, {"[THINK]", "[/THINK]"}, {"<seed:think>", "</seed:think>"}, {"◁think▷", "◁/think▷"},
+	{"<|channel|>analysis", "<|channel|>final<|message|>"},
+}
+
 // Answer returns a reply without the model's thinking and without outer space.
 // Some templates open the thinking themselves, so only the closing tag is needed.
 // Thinking that never closes leaves nothing.
 func Answer(reply string) string {
-	for _, tag := range []string{"think>", "thinking>"} {
-		if i := strings.LastIndex(reply, "</"+tag); i >= 0 {
-			reply = reply[i+len("</"+tag):]
+	for _, marks := range thinkingMarks {
+		if i := strings.LastIndex(reply, marks.end); i >= 0 {
+			reply = reply[i+len(marks.end):]
 		}
-		if strings.HasPrefix(strings.TrimSpace(reply), "<"+tag) {
+		if strings.HasPrefix(strings.TrimSpace(reply), marks.start) {
 			return ""
 		}
 	}

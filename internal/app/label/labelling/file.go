@@ -43,6 +43,7 @@ type File struct {
 	lines  map[string]int   // by key: the line that holds, or is to hold, the answer
 	held   map[int][]string // by line: the labels that the file has
 	style  style
+	nested bool // the table is a plain view of messages, nested JSON or a tool's export
 	closed bool // no label but Labels may be given
 }
 
@@ -60,7 +61,7 @@ func Open(src *io.SectionReader, name string, opts dataset.Options) (*File, erro
 		return nil, err
 	}
 	req.Roles = roles
-	f := &File{Name: name, Format: table.Format, table: table, picks: columns.FindPicks(table), closed: len(opts.Classes) > 0}
+	f := &File{Name: name, Format: table.Format, table: table, picks: columns.FindPicks(table), closed: len(opts.Classes) > 0, nested: roles != nil}
 	f.Several = cmp.Or(opts.Task, opts.Like.Task) == dataset.Multilabel
 	if f.Labels = slices.Clone(opts.Like.Labels); f.closed {
 		f.Labels = slices.Clone(opts.Classes)
@@ -221,7 +222,8 @@ func (f *File) readRows() error {
 		if row.Key == "" {
 			continue
 		}
-		f.style.learn(cellAt(rec, f.labelAt()), f.held[rec.Line])
+		at := f.labelAt()
+		f.style.learn(cellAt(rec, at), at >= 0 && at < len(rec.JSON) && rec.JSON[at], f.held[rec.Line])
 		_, isCopy := f.lines[row.Key]
 		answer := Answer{Labels: f.held[rec.Line], Pick: f.picks.Of(rec), Suggestion: f.suggestionIn(cellAt(rec, f.picks.Suggestion))}
 		says := answer.Labels != nil || answer.Pick != ""

@@ -58,3 +58,24 @@ func TestMergeKeepsTheFileAndItsLines(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestANewLabelKeepsTheShapeOfItsFile(t *testing.T) {
+	const chat = `{"id":1,"messages":[{"role":"system","content":"Sort."},{"role":"user","content":"pay me"},{"role":"assistant","content":"<think>why</think>1"}]}` + "\n" +
+		`{"id":2,"messages":[{"role":"system","content":"Sort."},{"role":"user","content":"so"},{"role":"assistant","content":"0"}]}` + "\n" +
+		`{"id":3,"messages":[{"role":"system","content":"Sort."},{"role":"user","content":"it broke"}`
+	const flat = `{"text":"pay me","label":1}{"text":"so","label":0}{"text":"it broke"`
+	shareGPT := strings.NewReplacer(`"role"`, `"from"`, `"content"`, `"value"`).Replace(chat)
+	for before, want := range map[string]string{
+		chat + "]}": chat + `,{"role":"assistant","content":"1"}]}`, flat + `,"label":null}`: flat + `,"label":1}`, flat + "}": flat + `,"label":1}`, shareGPT + "]}": "",
+	} {
+		f, err := Open(section(before), "a.jsonl", dataset.Options{LabelColumn: map[bool]string{true: "assistant"}[strings.Contains(before, "messages")]})
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(t.TempDir(), "b.jsonl")
+		err = f.Write(path, Answers{keyOf("it broke"): {Labels: []string{"1"}}})
+		if got, _ := os.ReadFile(path); string(got) != want || (err != nil) != (want == "") || err != nil && !strings.Contains(err.Error(), "no single place") {
+			t.Errorf("got %s, %v\nwant %s", got, err, want)
+		}
+	}
+}

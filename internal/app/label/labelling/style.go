@@ -21,12 +21,17 @@ type style struct {
 	// sample is a cell that is a list or an object, and vector reports that a list has a mark for each label.
 	sample string
 	vector bool
+	// bare and quoted report that a file which tells them apart has a label as a number or a truth value, and one as a text.
+	bare, quoted bool
 }
 
 var joiner = regexp.MustCompile(`\s*[` + strings.Join(columns.LabelSeparators, "") + `]\s*`)
 
 // learn takes note of a cell and the labels that were read from it.
-func (s *style) learn(cell string, labels []string) {
+func (s *style) learn(cell string, isJSON bool, labels []string) {
+	if cell != "" {
+		s.bare, s.quoted = s.bare || isJSON && isScalar(cell), s.quoted || !isJSON
+	}
 	items, isList := listOf(cell)
 	switch {
 	case len(items) > 0:
@@ -45,6 +50,11 @@ func (s *style) learn(cell string, labels []string) {
 	}
 }
 
+// isScalar reports whether a text is a number or a truth value as JSON writes them.
+func isScalar(text string) bool {
+	return json.Valid([]byte(text)) && text != "null" && strings.IndexAny(text, `"[{`) != 0
+}
+
 // styled returns labels as the file writes them, for a cell that held old.
 func (f *File) styled(labels []string, old string) any {
 	s := f.style
@@ -57,6 +67,8 @@ func (f *File) styled(labels []string, old string) any {
 		return nil
 	case joinable:
 		return strings.Join(labels, s.joiner)
+	case len(labels) == 1 && !f.Several && s.bare && !s.quoted && s.sample == "" && isScalar(labels[0]):
+		return json.RawMessage(labels[0])
 	case len(labels) == 1 && columns.Unquoted(old) != old:
 		return value.JSON(labels[0])
 	case len(labels) == 1 && (s.sample == "" && (!f.Several || old != "") || old != "" && strings.IndexAny(old, "[{") != 0):

@@ -3,18 +3,24 @@ package labelling
 import (
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/table/adapter"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 )
 
 // Write writes the file with some answers: as [File.Patch] does if it can, and else as [File.Rewrite] does.
+// It refuses to write a plain table that would pass for a copy of a file with more in it.
 func (f *File) Write(path string, answers Answers, keep ...string) error {
 	if err := f.Patch(path, answers, keep...); !errors.Is(err, sheet.ErrNotInPlace) {
 		return err
+	}
+	if f.nested && strings.EqualFold(filepath.Ext(path), filepath.Ext(f.Name)) && !strings.EqualFold(filepath.Ext(path), ".csv") {
+		return sheet.Errorf("%s (%s) has no single place for some of the labels, and a copy as a plain table would lose its layout: to get such a table, give --out a name that ends in .csv", f.Name, f.Format)
 	}
 	return f.Rewrite(path, answers, keep...)
 }
@@ -49,7 +55,7 @@ func (f *File) Patch(path string, answers Answers, keep ...string) error {
 		for rec, err := range f.records {
 			change := sheet.Change{Record: rec}
 			if err == nil {
-				change.To = f.edits(rec, at, answers)
+				change = adapter.AddingReply(sheet.Change{Record: rec, To: f.edits(rec, at, answers)}, header)
 			}
 			if !yield(change, err) {
 				return
