@@ -74,7 +74,7 @@ func (c *chat) read(in *input, replies []llm.Reply) reading {
 		return reading{Answer: Answer{Problem: replytext.TooLong}}
 	}
 	if i := slices.IndexFunc(replies, func(r llm.Reply) bool { return r.Finish == llm.Failed }); i >= 0 {
-		return reading{Answer: Answer{Problem: cmp.Or(replies[i].Problem, "the server keeps failing on this input")}}
+		return reading{Answer: Answer{Problem: cmp.Or(replies[i].Problem, replytext.ServerFailed)}}
 	}
 	return c.protocol.read(in, replies)
 }

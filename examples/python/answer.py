@@ -94,7 +94,9 @@ def read_label(how: Json, text: str) -> str:
     if "positive" in how:
         names = {"yes" if name == how["positive"] else "no": name for name in how["labels"]} | names
     whole = json.loads(text) if re.fullmatch(r'".*"', text) else text.strip(" *_`[]").rstrip(" *_`].!")
-    for parts in [whole], re.findall(r"(?i)\[(yes|no)\]", text):
+    marks = re.findall(r"(?i)\[(yes|no)\]", text)
+    stands_alone = re.search(r"(?:^|[.!?,]\s+|(?i:answer is|answer:)\s+)\**\[(?i:yes|no)\](?! [a-z])", text)
+    for parts in [whole], marks if stands_alone else []:  # "not [YES]" is no yes
         found: set[str] = {names[part.lower()] for part in parts if part.lower() in names}
         if len(found) == 1:
             return found.pop()

@@ -157,7 +157,7 @@ func byChance(req llm.Request) llm.Reply {
 	hash := fnv.New64()
 	fmt.Fprint(hash, req.Messages)
 	random := rand.New(rand.NewPCG(hash.Sum64(), 0))
-	reply := llm.Reply{Text: " I say [YES] twice, but not with so very many words in common."}
+	reply := llm.Reply{Text: " I say so, [YES]. Twice, but not with so very many words in common."}
 	switch schema := string(req.Schema); {
 	case strings.Contains(schema, "verdict"):
 		reply.Text = `{"reason": "not billing", "verdict": "bug"}`

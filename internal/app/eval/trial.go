@@ -18,6 +18,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -175,6 +176,9 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 		}
 	}
 	t.Measure, t.Usage, err = tuner.Evaluate(ctx, e.task, model, p, e.rows, settings)
+	if err == nil && !slices.ContainsFunc(t.Outcomes, func(o tuner.Outcome) bool { return o.Answer.Problem != replytext.ServerFailed }) {
+		err = fmt.Errorf("the server failed on every row, so %s has no score on %s: look in the server's log for the cause, and try again", t.Ref(), t.Model)
+	}
 	t.RowCost, t.ErrorLimit = report.CostPerRow(t.Outcomes), p.ErrorLimit
 	return t, err
 }

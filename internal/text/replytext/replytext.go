@@ -85,3 +85,6 @@ func Tagged(reply, tag string) (string, bool) {
 
 // TooLong is the problem of an answer whose request did not fit the context.
 const TooLong = "the input is too long for the model's context"
+
+// ServerFailed is the problem of an answer whose request the server could not handle.
+const ServerFailed = "the server keeps failing on this input"

@@ -38,7 +38,7 @@ func (n *Names) Check(asked, answered string) (alias string, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	isAnswered := func(name string) bool { return SameName(name, answered) }
-	if !isAnswered(asked) && !slices.ContainsFunc(n.own, isAnswered) {
+	if !isAnswered(asked) && !slices.ContainsFunc(n.own, isAnswered) || n.isNamesake(asked, answered) {
 		alias = answered
 	}
 	switch {
@@ -53,6 +53,13 @@ func (n *Names) Check(asked, answered string) (alias string, err error) {
 	}
 	return "", fmt.Errorf("%w: %.80s answered in place of %s; turn off the server's fallback to other models, or name the model that answers",
 		transport.ErrOtherModel, answered, asked)
+}
+
+// isNamesake reports whether the server lists the name that answered beside the one asked for, under another provider.
+func (n *Names) isNamesake(asked, answered string) bool {
+	provider := func(name string) string { return strings.ToLower(name[:strings.LastIndex(name, "/")+1]) }
+	return provider(asked) != "" && provider(answered) != "" && provider(asked) != provider(answered) &&
+		slices.Contains(n.listed, asked) && slices.Contains(n.listed, answered) && !slices.Contains(n.own, answered)
 }
 
 var (
