@@ -290,7 +290,7 @@ func TestTheTaggerProposesAndTheModelSettles(t *testing.T) {
 }
 
 // withLength is a task whose one move brings a new kind of source.
-type withLength struct{ tuner.Task }
+type withLength struct{ tuner.BuiltinTask }
 
 func (withLength) Mutate(*tuner.State) []tuner.Move {
 	return []tuner.Move{{Name: "length", Turns: 1, Propose: func(_ context.Context, s *tuner.State) (prompt.Prompt, error) {

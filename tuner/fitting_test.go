@@ -91,7 +91,6 @@ func TestARunSaysWhyItFittedNothing(t *testing.T) {
 func TestASettingThatWouldBeDroppedIsRefused(t *testing.T) {
 	own := prompt.Prompt{Text: "Classify.", AnswerField: "label"}
 	for name, c := range map[string]struct {
-		task     tuner.Task
 		start    prompt.Prompt
 		settings tuner.Settings
 	}{
@@ -99,13 +98,8 @@ func TestASettingThatWouldBeDroppedIsRefused(t *testing.T) {
 		"classic examples":         {settings: tuner.Settings{Classic: true, Shots: 4}},
 		"reasoning with examples":  {settings: tuner.Settings{Reason: tuner.ReasonAlways, Shots: 4}},
 		"own format with examples": {start: own, settings: tuner.Settings{Shots: 4}},
-		"own format, blended":      {start: own, settings: tuner.Settings{Blend: true}},
-		"several labels, blended":  {task: tuner.Multilabel(colours), settings: tuner.Settings{Blend: true}},
 	} {
-		if c.task == nil {
-			c.task = tuner.Multiclass(colours)
-		}
-		if _, err := tuner.Tune(t.Context(), c.task, biased(0), c.start, thirds(colourRows(60)), c.settings); !errors.Is(err, tuner.ErrSettings) {
+		if _, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), biased(0), c.start, thirds(colourRows(60)), c.settings); !errors.Is(err, tuner.ErrSettings) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

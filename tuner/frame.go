@@ -7,9 +7,7 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
-	"github.com/prompttune/prompttune/dataset"
-	"github.com/prompttune/prompttune/internal/text/value"
-	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner/measure"
 )
 
 // Frame returns a row for each outcome, all as text: line, each input by its
@@ -28,7 +26,7 @@ func Frame(outcomes []Outcome) dataframe.DataFrame {
 	for _, o := range outcomes {
 		maps.Copy(inputs, o.Row.Input)
 		maps.Copy(answers, o.Row.Want)
-		maps.Copy(answers, given(o.Answer))
+		maps.Copy(answers, measure.Given(o.Answer))
 	}
 	add("line", func(o Outcome) string { return strconv.Itoa(o.Row.Line) })
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
@@ -36,7 +34,7 @@ func Frame(outcomes []Outcome) dataframe.DataFrame {
 	}
 	for _, name := range slices.Sorted(maps.Keys(answers)) {
 		add("expected_"+name, func(o Outcome) string { return o.Row.Want[name] })
-		add(name, func(o Outcome) string { return given(o.Answer)[name] })
+		add(name, func(o Outcome) string { return measure.Given(o.Answer)[name] })
 	}
 	add("confidence", func(o Outcome) string {
 		if o.Answer.Confidence == nil {
@@ -54,19 +52,4 @@ func Frame(outcomes []Outcome) dataframe.DataFrame {
 	add("feedback", func(o Outcome) string { return o.Feedback })
 	add("reply", func(o Outcome) string { return o.Answer.Text })
 	return dataframe.New(columns...)
-}
-
-// given returns an answer in the form of a row's Want.
-func given(a prompt.Answer) map[string]string {
-	switch {
-	case a.Problem != "":
-		return nil
-	case a.Fields != nil:
-		return a.Fields
-	case a.Labels != nil:
-		return map[string]string{dataset.Answer: value.JSON(a.Labels)}
-	case a.Label != "":
-		return map[string]string{dataset.Answer: a.Label}
-	}
-	return map[string]string{dataset.Answer: a.Text}
 }

@@ -41,16 +41,9 @@ func TestCalibrationIsNotScoredOnItsOwnRows(t *testing.T) {
 	for i := range rows {
 		rows[i] = row(i+2, fmt.Sprintf("item%d", i), colours[i%3])
 	}
-	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(rows), tuner.Settings{Blend: true, MaxIterations: 2})
+	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(rows), tuner.Settings{MaxIterations: 2})
 	if step := result.Steps[1]; step.Move != "calibrate" || step.Score > 0.48 {
 		t.Errorf("%s scored %.2f on noise", step.Move, step.Score)
-	}
-}
-
-func TestBlendWeighsTheWords(t *testing.T) {
-	result := tune(t, tuner.Multiclass(colours), biased(0), thirds(colourRows(120)), tuner.Settings{Blend: true})
-	if result.Best.Score != 1 {
-		t.Errorf("score %.2f: %s", result.Best.Score, history(result))
 	}
 }
 
@@ -198,38 +191,11 @@ func TestDescribePutsPiecesIntoThePrompt(t *testing.T) {
 	}
 }
 
-func TestExtractionAsksPerFieldAndLearnsWhatIsAbsent(t *testing.T) {
-	var rows []dataset.Row
-	for i := range 150 {
-		want := map[string]string{"size": []string{"small", "large"}[i%2], "town": ""}
-		text := fmt.Sprintf("order%d %s", i, want["size"])
-		if i%3 > 0 {
-			want["town"] = fmt.Sprintf("Town%d", i)
-			text += " to " + want["town"]
-		}
-		rows = append(rows, dataset.Row{Line: i + 2, Input: map[string]string{"content": text}, Want: want})
-	}
-	// This model takes the last value allowed, and shows only in its probabilities that it would rather say null.
-	model := &recorder{answer: func(req llm.Request) llm.Reply {
-		allowed := slices.DeleteFunc(enumOf(req), func(v any) bool { return v == nil })
-		if len(allowed) == 0 {
-			return llm.Reply{Text: `{"size": "huge", "town": "Paris"}`}
-		}
-		null := map[bool]float64{true: -6, false: -2}[strings.Contains(last(req), "Town")]
-		top := []llm.Token{{Text: `"`, Logprob: -0.2}, {Text: "null", Logprob: null}, {Text: "a", Logprob: -9}}
-		return llm.Reply{Text: value.JSON(allowed[len(allowed)-1]), Tokens: []llm.Token{{Text: `"`, Top: top}}}
-	}}
-	result := tune(t, tuner.Extraction([]string{"size", "town"}), model, thirds(rows), tuner.Settings{})
-	if result.Metric != "field_accuracy" || result.Best.Score != 1 || !result.Prompt.PerField {
-		t.Fatalf("%s %.2f: %s", result.Metric, result.Best.Score, history(result))
-	}
-	silent := &recorder{answer: func(req llm.Request) llm.Reply { return llm.Reply{Text: model.answer(req).Text} }}
-	if got := tune(t, tuner.Extraction([]string{"size", "town"}), silent, thirds(rows), tuner.Settings{}); !got.Prompt.PerField || got.Prompt.Fields[1].Presence != nil {
-		t.Errorf("with no log probabilities: %s", history(got))
-	}
-	size, town := result.Prompt.Fields[0], result.Prompt.Fields[1]
-	if !slices.Equal(size.Choices, []string{"large", "small"}) || size.Presence != nil || town.Choices != nil || town.Span == 0 || town.Presence == nil {
-		t.Errorf("size %+v, town %+v", size, town)
+func TestASearchFromAPerFieldVersionStartsWithOneRequestARow(t *testing.T) {
+	start := prompt.Prompt{Text: "Find.", Enforce: true, PerField: true, Fields: []prompt.Field{{Name: "town", Span: 2}, {Name: "people", Choices: []string{"Ann"}}}}
+	result, err := tuner.Tune(t.Context(), lettersTask, findsNothing, start, thirds(letters(9, 20, 1)), tuner.Settings{MaxIterations: 1})
+	if err != nil || result.Usage.Calls != 6 || result.Prompt.Fields[0].Span != 0 || !strings.Contains(strings.Join(result.Notes, " "), "each field separately") {
+		t.Errorf("%d calls, notes %q, err %v", result.Usage.Calls, result.Notes, err)
 	}
 }
 
@@ -244,12 +210,6 @@ func TestTuningAgainFromATunedPrompt(t *testing.T) {
 		t.Errorf("err %v; baseline on %d rows, test %.2f after %.2f", err, again.Steps[0].Rows, again.Baseline.Score, first.Best.Score)
 	}
 	assertNoRowIsItsOwnExample(t, model)
-
-	settings.Blend = true
-	blend, err := tuner.Tune(t.Context(), task, biased(2), first.Prompt, split, settings)
-	if err != nil || len(blend.Prompt.Calibration.Classes[0].Words) == 0 || blend.Steps[0].Score != first.Steps[1].Score {
-		t.Errorf("err %v; blending a calibrated prompt gave %s from %.2f", err, history(blend), blend.Steps[0].Score)
-	}
 
 	settings.Model.Digest = "new"
 	other, err := tuner.Tune(t.Context(), task, biased(2), first.Prompt, split, settings)

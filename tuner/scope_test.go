@@ -87,7 +87,7 @@ func TestAStepNamesTheSourcesThatItsPromptHolds(t *testing.T) {
 	w := newWorld(300, 4)
 	result := tuneAll(t, tuner.Multiclass(colours), w.model(0), thirds(w.rows), tuner.Settings{MaxIterations: 2, Embedder: w.embedder(0), EmbedModel: llm.Info{Name: "e"}})
 	step := stepsOf(result, "fit")[0]
-	if assertEqual(t, kindsOf(step.Prompt), []string{"words"}); !strings.HasPrefix(step.Reason, "words, with no chat call: ") {
+	if assertEqual(t, kindsOf(step.Prompt), []string{"words"}); !strings.HasPrefix(step.Reason, "a classifier on words, without the model: ") {
 		t.Errorf("the step says %q", step.Reason)
 	}
 }

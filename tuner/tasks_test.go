@@ -147,7 +147,7 @@ func TestEachJudgeIsAskedItself(t *testing.T) {
 }
 
 // rewriteOnly changes one method of a built-in task.
-type rewriteOnly struct{ tuner.Task }
+type rewriteOnly struct{ tuner.BuiltinTask }
 
 func (rewriteOnly) Mutate(*tuner.State) []tuner.Move { return []tuner.Move{tuner.Rewrite()} }
 
@@ -166,7 +166,7 @@ func TestNothingIsFittedOnAnInputThatThePromptLacks(t *testing.T) {
 	for i := range rows {
 		rows[i].Input = map[string]string{"content": fmt.Sprint("item", i), "note": cues[rows[i].Want[dataset.Answer]]}
 	}
-	for _, settings := range []tuner.Settings{{}, {Blend: true}} {
+	for _, settings := range []tuner.Settings{{}, {ModelOnly: true}} {
 		result := tuneAll(t, tuner.Multiclass(colours), biased(0), thirds(rows), settings)
 		for _, step := range result.Steps {
 			if stored := value.JSON(step.Prompt); strings.Contains(stored, "cherry") || step.Score > 0.6 {

@@ -99,7 +99,6 @@ func TestBadSettingsCostNothing(t *testing.T) {
 		`no metric "f2"`:    {Metric: "f2"},
 		"at least 80 calls": {MaxCalls: 79},
 		"negative":          {MaxIterations: -1},
-		"blending":          {Blend: true, Plain: true},
 	} {
 		model := biased(0)
 		_, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), model, prompt.Prompt{}, thirds(colourRows(120)), settings)
@@ -143,7 +142,7 @@ func TestHeldOutRowsStayHeldOut(t *testing.T) {
 
 func TestConcurrencyChangesNoDecision(t *testing.T) {
 	run := func(concurrency int) tuner.Result {
-		return tune(t, tuner.Multiclass(colours), biased(1.5), thirds(colourRows(150)), tuner.Settings{Seed: 7, Blend: true, Concurrency: concurrency})
+		return tune(t, tuner.Multiclass(colours), biased(1.5), thirds(colourRows(150)), tuner.Settings{Seed: 7, Concurrency: concurrency})
 	}
 	if diff := cmp.Diff(run(1), run(8)); diff != "" {
 		t.Error(diff)
@@ -275,7 +274,7 @@ func TestRewritesAreRepairedOrRefusedUnpaid(t *testing.T) {
 		`<prompt>Like {"a": 1}, not {oops}: {content}</prompt>`:     `Like {"a": 1}, not {oops}: {content}`,
 		"<prompt>Use {labels} on {content}</prompt>":                "invents a placeholder",
 		"<prompt>Sort,  not {oops}:\n{content}</prompt>":            "changes nothing",
-		"<prompt>" + strings.Repeat("Be good. ", 200) + "</prompt>": "bloated",
+		"<prompt>" + strings.Repeat("Be good. ", 200) + "</prompt>": "too long",
 		"<prompt>Sort the":                                          "holds no prompt",
 	} {
 		model := obedient()

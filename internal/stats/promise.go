@@ -93,3 +93,11 @@ func RowsForThreshold(confidence []float64, wrong []bool, limit float64) (rows i
 	}
 	return 0, false
 }
+
+// Ratio returns part divided by whole, or 0 if whole is 0.
+func Ratio(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return part / whole
+}

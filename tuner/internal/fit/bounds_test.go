@@ -36,7 +36,7 @@ func TestEveryFitEndsAtTheFirstRoundAfterItsContext(t *testing.T) {
 			return fit.Regression(ctx, vector, [][]int{{0}, {1}}, 2, false)
 		}),
 		"calibration": func(ctx context.Context) error {
-			_, _, err := fit.Calibration(ctx, fit.Problem{Classes: values, Samples: samples(8, 2), Blend: true})
+			_, _, err := fit.Calibration(ctx, fit.Problem{Classes: values, Samples: samples(8, 2)})
 			return err
 		},
 		"stack": func(ctx context.Context) error {

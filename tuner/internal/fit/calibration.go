@@ -19,7 +19,6 @@ type Sample struct {
 	// Group is shared by near-duplicates.
 	Group  int
 	Tokens []features.Feature
-	Words  []features.Feature
 	// Retrieved holds each class's share of the examples retrieved for the row, or is nil.
 	Retrieved []float64
 }
@@ -29,9 +28,6 @@ type Problem struct {
 	// Classes are the classes' names, as the model would write them.
 	Classes []string
 	Samples []Sample
-	// Blend weighs the words too: those of Samples, and of WordsOnly.
-	Blend     bool
-	WordsOnly []Sample
 	// Objective scores the classes chosen for Samples. Nil means accuracy.
 	Objective func(chosen []int) float64
 }
@@ -56,21 +52,15 @@ var setups = []setup{{math.Inf(1), true}, {12, true}, {3, false}}
 // fewRows is the number of rows below which only the simplest model is fitted.
 const fewRows = 24
 
-// Calibration fits a regression over the tokens, and one over the words if asked. A
-// last regression on their out-of-fold logits weighs them, which is also what
+// Calibration fits a regression over the tokens. A second regression on its out-of-fold
+// logits scales it, which is also what
 // makes the confidence mean what it says. All is folded into one set of weights.
 // It also returns each sample's logits from fits that did not see it.
 func Calibration(ctx context.Context, p Problem) (c prompt.Calibration, outOfFold [][]float64, err error) {
 	k := len(p.Classes)
 	classes, folds := innerSplit(p.Samples)
 
-	var wordModel model
 	var others []estimate
-	if p.Blend {
-		points, extra := wordPoints(p.Samples), wordPoints(p.WordsOnly)
-		r := wordRegression(k, len(points)+len(extra))
-		wordModel, others = r.fit(ctx, slices.Concat(points, extra)), append(others, estimate{"words", r.outOfFold(ctx, points, folds, extra), 1})
-	}
 	if len(p.Samples) > 0 && p.Samples[0].Retrieved != nil {
 		retrieved := estimate{name: "retrieved"}
 		for _, s := range p.Samples {
@@ -87,13 +77,8 @@ func Calibration(ctx context.Context, p Problem) (c prompt.Calibration, outOfFol
 		if token, ok := own[i]; ok {
 			tokens[token] = round(tokens[token] + best.weights["tokens"]*tokenModel.shared[0])
 		}
-		c.Classes[i] = prompt.Class{Name: name, Shift: round(shifts[i]), Tokens: tokens}
 		bias := best.bias[i] + best.weights["tokens"]*tokenModel.bias[i]
-		if p.Blend {
-			c.Classes[i].Words = wordModel.weights(i, best.weights["words"])
-			bias += best.weights["words"] * wordModel.bias[i]
-		}
-		c.Classes[i].Bias = round(bias)
+		c.Classes[i] = prompt.Class{Name: name, Bias: round(bias), Shift: round(shifts[i]), Tokens: tokens}
 	}
 	return c, best.logits, context.Cause(ctx)
 }
@@ -121,29 +106,12 @@ func fitTokens(ctx context.Context, p Problem, classes, folds []int, others []es
 			tokens = found
 		}
 		r := regression{classes: k, strength: l.strength, minRows: 2, prior: []float64{1}}
-		first := estimate{"tokens", r.outOfFold(ctx, tokenPoints(k, p.Samples, tokens), folds, nil), 1}
+		first := estimate{"tokens", r.outOfFold(ctx, tokenPoints(k, p.Samples, tokens), folds), 1}
 		if s := fitStack(ctx, k, classes, append([]estimate{first}, others...)); i == 0 || s.loss < best.loss {
 			chosen, own, best = r, tokens, s
 		}
 	}
 	return chosen.fit(ctx, tokenPoints(k, p.Samples, own)), own, best
-}
-
-// wordRegression stretches each word by its inverse document frequency.
-func wordRegression(classes, rows int) regression {
-	r := regression{classes: classes, strength: 0.5, scale: func(with int) float64 { return 1 + math.Log(float64(1+rows)/float64(1+with)) }}
-	if classes*rows > 100_000 { // words of one row would be most of a large fit, and add little to it
-		r.minRows = 2
-	}
-	return r
-}
-
-func wordPoints(samples []Sample) []point {
-	points := make([]point, len(samples))
-	for i, s := range samples {
-		points[i] = point{class: s.Class, own: s.Words}
-	}
-	return points
 }
 
 func tokenPoints(classes int, samples []Sample, ownTokens map[int]string) []point {

@@ -39,7 +39,7 @@ func TestFewRowsGetOnlyABiasAndTheLabelsOwnToken(t *testing.T) {
 
 func TestDegenerateProblemsGiveFiniteWeights(t *testing.T) {
 	for _, list := range [][]fit.Sample{nil, samples(1, 1), samples(30, 1)} {
-		c, _, _ := fit.Calibration(t.Context(), fit.Problem{Classes: []string{"no", "yes"}, Samples: list, Blend: true, Objective: func([]int) float64 { return 0 }})
+		c, _, _ := fit.Calibration(t.Context(), fit.Problem{Classes: []string{"no", "yes"}, Samples: list, Objective: func([]int) float64 { return 0 }})
 		if _, err := json.Marshal(c); err != nil || len(c.Classes) != 2 {
 			t.Errorf("%d samples: %+v, %v", len(list), c, err)
 		}

@@ -29,8 +29,6 @@ type regression struct {
 	minRows int
 	// prior holds the values towards which the shared weights are drawn.
 	prior []float64
-	// scale, if set, gives the factor by which a feature that so many rows have is stretched.
-	scale func(rows int) float64
 }
 
 // A model is a fitted regression.
@@ -46,7 +44,7 @@ func (r regression) fit(ctx context.Context, points []point) model {
 	if ctx.Err() != nil {
 		points = nil
 	}
-	index, scales := r.vocabulary(points)
+	index := r.vocabulary(points)
 	type entry struct {
 		at    int
 		value float64
@@ -56,7 +54,7 @@ func (r regression) fit(ctx context.Context, points []point) model {
 	for i, p := range points {
 		for _, f := range p.own {
 			if j, ok := index[f.Name]; ok {
-				rows[i] = append(rows[i], entry{head + j*k, f.Value * scales[j]})
+				rows[i] = append(rows[i], entry{head + j*k, f.Value})
 			}
 		}
 	}
@@ -95,16 +93,15 @@ func (r regression) fit(ctx context.Context, points []point) model {
 	m := model{bias: x[:k], shared: x[k:head], own: make(map[string][]float64, len(index))}
 	for name, j := range index {
 		m.own[name] = x[head+j*k : head+(j+1)*k]
-		floats.Scale(scales[j], m.own[name])
 	}
 	return m
 }
 
-// vocabulary numbers the own features that count, and returns the scale of each.
-func (r regression) vocabulary(points []point) (index map[string]int, scales []float64) {
+// vocabulary numbers the own features that count.
+func (r regression) vocabulary(points []point) (index map[string]int) {
 	index = map[string]int{}
 	if math.IsInf(r.strength, 1) {
-		return index, nil
+		return index
 	}
 	rows := map[string]int{}
 	for _, p := range points {
@@ -114,14 +111,7 @@ func (r regression) vocabulary(points []point) (index map[string]int, scales []f
 			}
 		}
 	}
-	scales = make([]float64, len(index))
-	for name, j := range index {
-		scales[j] = 1
-		if r.scale != nil {
-			scales[j] = r.scale(rows[name])
-		}
-	}
-	return index, scales
+	return index
 }
 
 // minimize runs L-BFGS on a convex loss that leaves its gradient in gradient.
@@ -172,11 +162,10 @@ func (m model) logits(p point) []float64 {
 }
 
 // outOfFold returns each point's logits from a fit that did not see its fold.
-// The extra points are in every fit.
-func (r regression) outOfFold(ctx context.Context, points []point, folds []int, extra []point) [][]float64 {
+func (r regression) outOfFold(ctx context.Context, points []point, folds []int) [][]float64 {
 	logits := make([][]float64, len(points))
 	for fold := range innerFolds {
-		train := append([]point(nil), extra...)
+		var train []point
 		for i, p := range points {
 			if folds[i] != fold {
 				train = append(train, p)

@@ -1,0 +1,32 @@
+package climb
+
+import "cmp"
+
+// A schedule decides whose turn it is, from how each move has fared.
+type schedule struct {
+	failures map[string]int // by move: failures less successes
+}
+
+// next returns the move that has paid best of those with turns left. Among
+// equals, the first goes first.
+func (s schedule) next(moves []Move) (best Move, found bool) {
+	for _, move := range moves {
+		switch {
+		case s.failures[move.Name] >= cmp.Or(move.Turns, 3):
+		case !found, best.Last && !move.Last, best.Last == move.Last && s.failures[move.Name] < s.failures[best.Name]:
+			best, found = move, true
+		}
+	}
+	return best, found
+}
+
+func (s *schedule) record(move string, kept bool) {
+	if s.failures == nil {
+		s.failures = map[string]int{}
+	}
+	if kept {
+		s.failures[move]--
+	} else {
+		s.failures[move]++
+	}
+}

@@ -1,0 +1,147 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner/climb"
+	"github.com/prompttune/prompttune/tuner/internal/prompts"
+	"github.com/prompttune/prompttune/tuner/move"
+	"github.com/prompttune/prompttune/tuner/task"
+)
+
+// NewSearch returns the search that tunes a prompt for a task. It checks the arguments, and makes the starting prompt.
+func NewSearch(t task.Task, model llm.Model, start prompt.Prompt, split dataset.Split, settings climb.Settings) (*climb.Search, error) {
+	if settings.Classic {
+		split = dataset.Split{Learn: slices.Concat(split.Learn, split.Validation, split.Test)}
+	}
+	known := slices.Concat(split.Learn, split.Validation)
+	if err := climb.CheckSettings(settings); err != nil {
+		return nil, err
+	}
+	if err := task.CheckRows(t, model, start, known, slices.Concat(split.Test, split.Extra)); err != nil {
+		return nil, err
+	}
+	if b, ok := t.(task.Builtin); ok {
+		if err := b.Check(slices.Concat(known, split.Extra)); err != nil {
+			return nil, fmt.Errorf("%w: %w", climb.ErrSettings, err)
+		}
+	}
+	if start.HasOwnFormat() { // anything fitted, and any example, would answer in another format
+		if settings.Shots > 0 || settings.NeedsConfidence() {
+			return nil, fmt.Errorf("%w: the prompt has an answer format of its own, so only its text is tuned: leave out examples, an error limit and a larger model", climb.ErrSettings)
+		}
+		settings.Plain, settings.Shots = true, -1
+	}
+	if start.ErrorLimit != nil && !settings.Plain && !settings.Classic {
+		settings.MaxError = cmp.Or(settings.MaxError, start.ErrorLimit.Rate)
+	}
+	objective, err := task.NewObjective(t, settings, known)
+	if err != nil {
+		return nil, err
+	}
+	s := &trainer{Search: climb.New(model, settings, objective), task: t, owesConfidence: settings.NeedsConfidence() || prompts.HasConfidence(start)}
+	s.start = s.startingPrompt(start, known)
+	s.Start, s.OwnText = s.Candidate(s.start), strings.TrimSpace(start.Text) != "" || len(start.Turns) > 0
+	s.Hooks, s.Moves = s.hooks(), func(state *climb.State) []climb.Move { return slices.Concat(move.Common(state), t.Mutate(state)) }
+	if _, err := s.start.Compile(); err != nil {
+		return nil, fmt.Errorf("%w: %w", climb.ErrSettings, err)
+	}
+	if start.HasOwnFormat() {
+		s.Note("Replies keep the prompt's own format, so only its words were tuned: a calibration or a classifier would not write that format.")
+	}
+	s.divide(split)
+	s.offered, s.unfit = s.sources()
+	if settings.NeedsConfidence() && !s.canGiveConfidence() {
+		return nil, fmt.Errorf("%w: an error limit and a larger model both need answers with a confidence. "+
+			"Give at least 10 rows (2 for each label, if only the model is used), and do not ask for a plain prompt. Fields get a confidence only from a tagger, which needs values that appear in the text", climb.ErrSettings)
+	}
+	return s.Search, nil
+}
+
+func (s *trainer) canGiveConfidence() bool {
+	return s.Settings.TrainsClassifier() && prompts.Covers(s.start, s.offered) ||
+		!s.Settings.Plain && !s.Settings.Classic && prompts.Calibrated(s.calibratedIfPossible(s.start.Uncalibrated()))
+}
+
+// startingPrompt shapes start, and takes from it what this search may not use.
+func (s *trainer) startingPrompt(start prompt.Prompt, rows []dataset.Row) prompt.Prompt {
+	p := task.Shaped(s.task, start, rows, s.Settings.Classic || s.Settings.AsIs)
+	if _, ok := s.task.(task.Builtin); ok && len(p.Fields) > 0 && !s.Settings.Plain && !s.Settings.Classic {
+		p = withVerbatim(p, rows)
+	}
+	if slices.Equal(start.FieldNames(), p.FieldNames()) && !slices.EqualFunc(start.Fields, p.Fields, sameReading) {
+		s.Note("The starting prompt's fields were given the types and checks that the rows show, so it may answer differently from the stored version.")
+	}
+	if p.PerField || p.Calibration != nil && slices.ContainsFunc(p.Calibration.Classes, func(c prompt.Class) bool { return c.Words != nil }) {
+		s.Note("The starting version asks for each field separately, or weighs words in its calibration. That can no longer be trained, so the search starts without it.")
+		p = prompts.ModelAlone(p).Uncalibrated()
+		p.PerField = false
+		editFields(&p, func(f *prompt.Field) { f.Span, f.Never, f.Choices = 0, nil, nil })
+	}
+	if model, digest, ok := p.FittedOn(); ok && digest != s.Settings.Model.Digest {
+		s.Note("The starting prompt's calibration was made for another build of the model (%s), so it was left out.", model)
+		p = p.Uncalibrated()
+	}
+	if name := s.missingModel(p); name != "" {
+		s.Note("What the starting prompt had been trained on needs the same %s as before, which this search does not use, so it was left out.", name)
+		p = retrievingByWords(prompts.ModelAlone(p))
+	}
+	before := candidateKey(p)
+	if !s.Settings.TrainsClassifier() && len(p.Sources) > 0 {
+		p = prompts.ModelAlone(p)
+	}
+	if s.Settings.Reason == climb.ReasonNever {
+		p = withoutReasoning(p)
+	}
+	if s.Settings.Plain || s.Settings.Classic {
+		p, _ = p.Portable(prompt.AsText)
+	}
+	if shots := max(s.Settings.Shots, 0); s.Settings.Shots != 0 && prompts.ShotsIn(p) > shots {
+		p = prompts.WithoutRetrieval(p.Uncalibrated())
+		p.Examples = p.Examples[:min(len(p.Examples), shots)]
+	}
+	if candidateKey(p) != before {
+		s.Note("The parts of the starting prompt that these settings do not allow were left out.")
+	}
+	return p
+}
+
+// missingModel names an embedding model or larger model that p needs, and the settings do not give.
+func (s *trainer) missingModel(p prompt.Prompt) string {
+	if source, now := prompts.EmbeddingOf(p), s.Settings.EmbedModel; source != nil && (s.Settings.Embedder == nil || source.Model != now.Name ||
+		source.Digest != now.Digest || source.ServerID != "" && source.ServerID != now.ServerID) {
+		return source.Model
+	}
+	for _, stage := range p.Stages {
+		if stage.Model != "" && stage.Model != s.Settings.EscalateModel.Name {
+			return stage.Model
+		}
+	}
+	return ""
+}
+
+// withoutReasoning returns p without reasoning, and without what was fitted on it.
+func withoutReasoning(p prompt.Prompt) prompt.Prompt {
+	if prompts.AlwaysReasons(p) {
+		p = p.Uncalibrated()
+		p.ReasonTokens = 0
+	} else if p.Reasons() {
+		p = prompts.ModelAlone(p)
+	}
+	return p
+}
+
+// retrievingByWords returns p with no need of embeddings for its retrieval.
+func retrievingByWords(p prompt.Prompt) prompt.Prompt {
+	if p.Retrieval != nil {
+		p.Retrieval = new(*p.Retrieval)
+		p.Retrieval.Embedding = nil
+	}
+	return p
+}
