@@ -14,16 +14,9 @@ type Task struct {
 
 // Tuner returns the tuner that t describes. Only a judged task needs a scorer.
 func (t Task) Tuner(s scorer.Scorer) tuner.Task {
-	switch t.Task {
-	case dataset.Classification:
-		// Rows that a stored prompt is scored on may bring more labels, which follow its two and count as wrong.
-		return tuner.Classification(t.Labels[:min(2, len(t.Labels))], t.Positive)
-	case dataset.Multiclass:
-		return tuner.Multiclass(t.Labels)
-	case dataset.Multilabel:
-		return tuner.Multilabel(t.Labels)
-	case dataset.Extraction:
-		return tuner.TypedExtraction(t.Fields, t.Types)
+	kind, ok := tuner.KindOf(t.Task)
+	if !ok { // rows of no known kind can still be rated as free text
+		kind, _ = tuner.KindOf(dataset.Judged)
 	}
-	return tuner.Judged(s, t.PassThreshold)
+	return kind.New(t.Shape, s, t.PassThreshold)
 }
