@@ -8,7 +8,7 @@ from pathlib import Path
 from . import BenchError
 from .cost import Cost
 
-OURS = ("start", "default", "model-only", "blend", "plain", "text", "classic")
+OURS = ("start", "default", "model-only", "plain", "text", "classic")
 PEERS = ("gepa", "mipro")
 """The prompt optimisers."""
 CLASSIFIERS = ("regression", "setfit")
@@ -21,7 +21,6 @@ TITLES = {
     "start": "starting prompt",
     "default": "prompttune",
     "model-only": "prompttune --model-only",
-    "blend": "prompttune --blend",
     "plain": "prompttune --plain",
     "text": "prompttune --plain --shots 0",
     "classic": "prompttune --classic",

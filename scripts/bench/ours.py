@@ -23,7 +23,6 @@ METHOD_FLAGS = {
     "start": ["--max-iterations", "1", "--model-only"],
     "default": [],
     "model-only": ["--model-only"],
-    "blend": ["--blend"],
     "plain": ["--plain"],
     "text": ["--plain", "--shots", "0"],
     "classic": ["--classic"],

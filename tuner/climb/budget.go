@@ -36,7 +36,7 @@ func (s *Search) scoreBaseline(ctx context.Context) error {
 		return fmt.Errorf("%w: the budget does not cover scoring the starting prompt once, which takes at least %d calls and about %d tokens; raise the limit, or use fewer rows", ErrSettings, need.Calls, need.Tokens)
 	}
 	if errors.As(err, new(*ServerLack)) {
-		return fmt.Errorf("%w: the starting prompt cannot run, since %w; tune it as a plain prompt", ErrSettings, err)
+		return fmt.Errorf("%w: the starting prompt cannot run here, since %w: use another server, or tune it as a plain prompt", ErrSettings, err)
 	}
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ func (s *Search) race(ctx context.Context, move Move, candidate Candidate) (Scor
 // A signal is the comparison that decides a race.
 type signal struct {
 	measure.Pairing
-	// measure.LogLoss reports that it is of log loss. vetoed reports that the objective fell: clearly, or
+	// logLoss reports that it is of log loss. vetoed reports that the objective fell: clearly, or
 	// where nothing is held out, at all.
 	logLoss, vetoed bool
 }
@@ -76,14 +76,14 @@ func (s *Search) signal(objective measure.Pairing, rival, outcomes []measure.Out
 }
 
 // minBlock is the fewest rows on which a candidate is dropped.
-const MinBlock = 20
+const minBlock = 20
 
 // blocks returns the numbers of rows after which a race is judged. A candidate that
 // learns from replies learns from the block alone, so it can be compared only
 // with another that does.
 func (s *Search) blocks(candidate Candidate) []int {
 	all, traits := len(s.Validation), candidate.Traits()
-	least := max(MinBlock, traits.MinRows)
+	least := max(minBlock, traits.MinRows)
 	if traits.LearnsFromReplies && (!s.HeldOut || !s.Best.Candidate.Traits().LearnsFromReplies) {
 		least = all
 	}
@@ -137,7 +137,7 @@ func (s *Search) accept(move Move, pair signal, candidate Candidate, cheaper boo
 	case pair.Gain > bar+stats.Tiny && pair.logLoss:
 		return true, "surer of the right answers, so kept"
 	case pair.Gain > bar+stats.Tiny && s.HeldOut && pair.Gain <= pair.SE+stats.Tiny:
-		return true, "a small gain, seen on two sets of rows, so kept"
+		return true, "a small gain, which is enough for a small edit, so kept"
 	case pair.Gain > bar+stats.Tiny && s.HeldOut:
 		return true, fmt.Sprintf("gained more than the margin of error (±%.3f), so kept", pair.SE)
 	case pair.Gain > bar+stats.Tiny:

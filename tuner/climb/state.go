@@ -133,7 +133,7 @@ func (s *State) Misses(definition Text) (n int) {
 // Preview runs a prompt, untrained, on the first few validation rows. It returns an [ErrNoCandidate] if the
 // prompt is clearly behind the best or the start there, or if it must beat the start and does not.
 func (s *State) Preview(ctx context.Context, p prompt.Prompt, mustBeatStart bool) error {
-	n := min(MinBlock, len(s.search.Validation))
+	n := min(minBlock, len(s.search.Validation))
 	outcomes, err := s.Training.Candidate(p).Run(ctx, s.search.Validation[:n])
 	if err != nil {
 		return err

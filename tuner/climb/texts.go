@@ -33,9 +33,11 @@ type Text struct {
 	Placeholders []string
 	// Format tells the mutator what form the answers to an instruction must take.
 	Format string
+	// Mentions holds words that a rewrite must go on using, such as the labels. The sentences with any that it loses are put back.
+	Mentions []string
 	// Defines is the label or field that a definition is of.
 	Defines string
-	// Unsent marks a definition that the model is not shown. The instruction must then name and define its label or field.
+	// Unsent marks a definition that the model is not shown. The instruction then holds the definition in its place.
 	Unsent bool
 }
 

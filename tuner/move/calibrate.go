@@ -25,7 +25,7 @@ func calibrateMove(s *climb.State) []climb.Move {
 // cost only a cached prefix, and the calibration reads far more from a model that has seen some.
 func calibrate(ctx context.Context, s *climb.State, p prompt.Prompt) (prompt.Prompt, error) {
 	first := p.Calibration == nil && s.Tries("calibrate") == 0
-	p, s.Change = prompts.WithCalibration(p), "the label read from the model's probabilities"
+	p, s.Change = prompts.WithCalibration(p), "the model's probabilities for each label"
 	if len(p.Examples) > 0 || !first {
 		return p, nil
 	}

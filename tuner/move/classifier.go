@@ -10,9 +10,9 @@ import (
 	"github.com/prompttune/prompttune/tuner/internal/prompts"
 )
 
-// evidenceMoves returns the first move that is due of two: answering from a classifier or tagger
+// classifierMoves returns the first move that is due of two: answering from a classifier or tagger
 // alone, which costs no call, and combining it with the model.
-func evidenceMoves(s *climb.State) []climb.Move {
+func classifierMoves(s *climb.State) []climb.Move {
 	if !s.Settings.TrainsClassifier() {
 		return nil
 	}

@@ -51,7 +51,7 @@ func ForProgram(s *climb.State) []climb.Move {
 	if s.Settings.Classic {
 		return []climb.Move{Rewrite()}
 	}
-	return slices.Concat(feedbackMove(s), textMoves(s))
+	return slices.Concat(feedbackMove(s), textMoves(s), shortenMove(s))
 }
 
 // ForLabel returns the moves for a prompt that gives each row one label.
@@ -62,11 +62,11 @@ func ForLabel(s *climb.State) []climb.Move {
 		return []climb.Move{Rewrite()}
 	case prompts.Calibrated(s.Best) && prompts.IsSlow(s.Best) && len(s.Feedback) == 0:
 		// Retrieved examples or reasoning decide the answer, and make every other try slow.
-		moves = withEvidence(s, calibrateMove(s), shortenMove(s))
+		moves = classifierFirst(s, calibrateMove(s), shortenMove(s))
 	case len(s.Best.Labels) > manyLabels:
-		moves = withEvidence(s, calibrateMove(s), retrieveMove(s), examplesMove(s), textMoves(s), shortenMove(s))
+		moves = classifierFirst(s, calibrateMove(s), retrieveMove(s), examplesMove(s), textMoves(s), shortenMove(s))
 	default:
-		moves = withEvidence(s, calibrateMove(s), examplesMove(s), retrieveMove(s), textMoves(s), shortenMove(s))
+		moves = classifierFirst(s, calibrateMove(s), examplesMove(s), retrieveMove(s), textMoves(s), shortenMove(s))
 	}
 	return reasonLast(s, textFirst(s, moves))
 }
@@ -76,7 +76,7 @@ func ForLabels(s *climb.State) []climb.Move {
 	if s.Settings.Classic {
 		return []climb.Move{Rewrite()}
 	}
-	return textFirst(s, withEvidence(s, examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s)))
+	return textFirst(s, classifierFirst(s, examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s)))
 }
 
 // ForFields returns the moves for a prompt that extracts fields.
@@ -84,7 +84,7 @@ func ForFields(s *climb.State) []climb.Move {
 	if s.Settings.Classic {
 		return []climb.Move{Rewrite()}
 	}
-	return textFirst(s, withEvidence(s, examplesMove(s), describeMove(s), retrieveMove(s), rewriteMove(s), shortenMove(s)))
+	return textFirst(s, classifierFirst(s, examplesMove(s), describeMove(s), retrieveMove(s), rewriteMove(s), shortenMove(s)))
 }
 
 // ForText returns the moves for a prompt that writes free text.
@@ -124,10 +124,10 @@ func textMoves(s *climb.State) []climb.Move {
 	return slices.Concat(describeMove(s), induceMove(s), ruleMove(s), rewriteMove(s))
 }
 
-// withEvidence puts the moves that train a classifier before those on the model. These
+// classifierFirst puts the moves that train a classifier before those on the model, which
 // wait for them, and have no use while the best prompt does not ask the model.
-func withEvidence(s *climb.State, modelMoves ...[]climb.Move) []climb.Move {
-	moves := evidenceMoves(s)
+func classifierFirst(s *climb.State, modelMoves ...[]climb.Move) []climb.Move {
+	moves := classifierMoves(s)
 	if s.Due(moves) || !prompts.AsksModel(s.Best) {
 		return moves
 	}

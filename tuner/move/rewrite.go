@@ -106,9 +106,7 @@ func restored(s *climb.State, texts climb.Texts, old climb.Text) climb.Texts {
 	}
 	for _, sentence := range words.Sentences(old.Body) {
 		now := texts.Get(old.Name)
-		if slices.ContainsFunc(texts, func(t climb.Text) bool {
-			return t.Unsent && words.Mentions(sentence, t.Defines) && !words.Mentions(now, t.Defines)
-		}) {
+		if slices.ContainsFunc(old.Mentions, func(name string) bool { return words.Mentions(sentence, name) && !words.Mentions(now, name) }) {
 			texts = withTemplateLine(texts, old.Name, sentence)
 		}
 	}

@@ -16,7 +16,7 @@ func shortenMove(s *climb.State) []climb.Move {
 	for _, c := range shortenings(s.Best) {
 		if !s.Tried(c.prompt) {
 			move.Propose = func(_ context.Context, s *climb.State) (prompt.Prompt, error) {
-				s.Change = c.What
+				s.Change = c.what
 				return c.prompt, nil
 			}
 			return []climb.Move{move}
@@ -39,7 +39,7 @@ func shortenMove(s *climb.State) []climb.Move {
 }
 
 type shortening struct {
-	What   string
+	what   string
 	prompt prompt.Prompt
 }
 
@@ -53,7 +53,7 @@ func shortenings(p prompt.Prompt) (list []shortening) {
 	if len(p.Examples) >= 8 && (!prompts.Calibrated(p) || len(p.Examples) > firstShots(p)) {
 		q := p
 		q.Examples = p.Examples[:len(p.Examples)/2]
-		list = append(list, shortening{say.Count(len(q.Examples), "example"), q})
+		list = append(list, shortening{"only " + say.Count(len(q.Examples), "example"), q})
 	}
 	return list
 }

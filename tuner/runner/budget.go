@@ -19,7 +19,7 @@ func (p Price) Max(q Price) Price { return Price{max(p.Calls, q.Calls), max(p.To
 // A TokenCounter estimates the sizes of requests, on the high side. It counts each text once, since most of a request is the same for every row.
 type TokenCounter map[string]int
 
-func (c TokenCounter) PromptTokens(req llm.Request) int {
+func (c TokenCounter) promptTokens(req llm.Request) int {
 	const perMessage = 6 // a chat template's own tokens
 	tokens := perMessage
 	for _, message := range req.Messages {
@@ -36,13 +36,13 @@ func (c TokenCounter) PromptTokens(req llm.Request) int {
 // estimate returns the likely price of a request.
 func (c TokenCounter) estimate(req llm.Request) Price {
 	const usualReply = 128
-	return Price{1, c.PromptTokens(req) + min(req.MaxTokens, usualReply)}
+	return Price{1, c.promptTokens(req) + min(req.MaxTokens, usualReply)}
 }
 
 // Largest returns the tokens of the largest of some requests, with its reply.
 func (c TokenCounter) Largest(requests []llm.Request) (largest int) {
 	for _, req := range requests {
-		largest = max(largest, c.PromptTokens(req)+req.MaxTokens)
+		largest = max(largest, c.promptTokens(req)+req.MaxTokens)
 	}
 	return largest
 }

@@ -69,7 +69,7 @@ func (t labelTask) Check(rows []dataset.Row) error {
 		return errors.New("at least two labels are needed: add rows with another label")
 	}
 	if t.positive != "" && (len(t.labels) != 2 || !slices.Contains(t.labels, t.positive)) {
-		return fmt.Errorf("the positive label %q must be one of two labels, not of %q", t.positive, t.labels)
+		return fmt.Errorf("the positive label %q must be one of exactly two labels, and the labels are %q", t.positive, t.labels)
 	}
 	place := prompts.LabelPlacer(t.labels)
 	for _, row := range rows {

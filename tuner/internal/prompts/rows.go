@@ -23,6 +23,7 @@ type InputSet struct {
 	texts  map[string]bool
 }
 
+// InputsOfExamples returns the set of the inputs of some examples.
 func InputsOfExamples(p prompt.Prompt, examples []prompt.Example) InputSet {
 	set := InputSet{p, map[string]bool{}}
 	for _, example := range examples {
@@ -31,10 +32,12 @@ func InputsOfExamples(p prompt.Prompt, examples []prompt.Example) InputSet {
 	return set
 }
 
+// InputsOfRows returns the set of the inputs of some rows.
 func InputsOfRows(p prompt.Prompt, rows []dataset.Row) InputSet {
 	return InputsOfExamples(p, ExamplesOf(p, rows))
 }
 
+// Has reports whether an input is in the set.
 func (s InputSet) Has(input prompt.Values) bool { return s.texts[TextOf(s.prompt, input)] }
 
 // Except returns the rows whose inputs are not in the set.

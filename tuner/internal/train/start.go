@@ -89,7 +89,7 @@ func (s *trainer) startingPrompt(start prompt.Prompt, rows []dataset.Row) prompt
 		p = p.Uncalibrated()
 	}
 	if name := s.missingModel(p); name != "" {
-		s.Note("What the starting prompt had been trained on needs the same %s as before, which this search does not use, so it was left out.", name)
+		s.Note("The starting prompt's trained parts need %s, in the same build as before. This search does not use it, so they were left out.", name)
 		p = retrievingByWords(prompts.ModelAlone(p))
 	}
 	before := candidateKey(p)

@@ -31,6 +31,9 @@ func definitionOf(name string) string { return "definition of " + name }
 // textsOf returns a prompt's words: its instruction, its other messages, and each label's or field's definition.
 func textsOf(p prompt.Prompt) climb.Texts {
 	texts := climb.Texts{{Name: instruction, Body: p.Text, Placeholders: p.InputNames(), Format: formatOf(p)}}
+	if !p.Enforce { // only the instruction says how to answer
+		texts[0].Mentions = slices.Concat(p.LabelNames(), p.FieldNames())
+	}
 	for i, turn := range p.Turns {
 		texts = append(texts, climb.Text{Name: fmt.Sprint("message ", i+1), Body: turn.Content, Kind: climb.FixedText})
 	}
