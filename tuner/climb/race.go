@@ -37,8 +37,7 @@ func (s *Search) race(ctx context.Context, move Move, candidate Candidate) (Scor
 		pair := s.Objective.Pair(rival, outcomes)
 		signal := s.signal(pair, rival, outcomes)
 		last, cheaper := n == len(s.Validation), clearlyCheaper(outcomes, rival)
-		// A prompt of several requests gives several answers a row, so it must lead sooner.
-		halfway := 2*n >= len(s.Validation) || n*outcomes[0].Cost.Requests >= len(s.Validation)
+		halfway := 2*n >= len(s.Validation)
 		if !last && (move.Keep == KeepAlways || !hopeless(signal.Pairing, halfway && s.HeldOut && !cheaper && move.Keep == KeepIfBetter)) {
 			continue
 		}
