@@ -132,6 +132,8 @@ type Score struct {
 	// Metrics holds every metric measured, Metric among them. One that is not a
 	// finite number is not stored.
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+	// Stages counts the rows that each of the prompt's stages answered, unless the model answered all.
+	Stages map[string]int `json:"stages,omitempty"`
 	// Answers is set for test rows that were given labels, to hold new rows against.
 	Answers *Answers `json:"answers,omitempty"`
 

@@ -154,7 +154,7 @@ func reportTune(ctx context.Context, c *console, r *tune.Result, cause error) er
 		defer c.remarkf("The tag %s was not moved: %s.", r.Settings.Spec.Tag, r.TagStays)
 	}
 	return c.report(r, func(p *screen.Printer) {
-		p.Result(r.Tuning)
+		p.Result(r.Tuning, r.Report)
 		p.Tagged(r.Name, r.Tag)
 		p.Hints(nextSteps(ctx, c, r.Tuning, r.Settings))
 	})

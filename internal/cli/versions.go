@@ -33,7 +33,7 @@ func newShowCmd(c *console) *cobra.Command {
 		},
 	}
 	bindCatalogModel(cmd, c, &model)
-	cmd.Flags().BoolVar(&full, "full", false, "show every example and metric, and the request to the mutator")
+	cmd.Flags().BoolVar(&full, "full", false, "show every example and metric, the weights and hashes, and the request to the mutator")
 	return cmd
 }
 

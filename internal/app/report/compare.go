@@ -82,8 +82,8 @@ func direction(change float64) string {
 	return "fell"
 }
 
-// Rival says how a run's result compares with an earlier version.
-func Rival(t runlog.Tuning, r runlog.Rival) string {
+// rival says how a run's result compares with an earlier version.
+func rival(t runlog.Tuning, r runlog.Rival) string {
 	who := r.Ref()
 	if r.Model != t.Model {
 		who += " for " + r.Model

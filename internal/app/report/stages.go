@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -12,61 +11,67 @@ import (
 	"github.com/prompttune/prompttune/tuner"
 )
 
-// NoModelMethods names a result's methods that need no chat model, the best first.
-func NoModelMethods(r tuner.Result) []string {
-	return slices.SortedFunc(maps.Keys(r.NoModel), func(a, b string) int {
-		return cmp.Or(cmp.Compare(r.NoModel[b], r.NoModel[a]), cmp.Compare(a, b))
-	})
+// methodTitles says in plain words what the keys of [tuner.Result.NoModel] are.
+var methodTitles = map[string]string{
+	"words alone": "word classifier", "embeddings alone": "embedding classifier", "words and embeddings": "both classifiers", "tagger alone": "trained tagger",
+	"all null": "every field empty", "input copied": "the input copied",
 }
 
-// NeedsNoChat reports whether a prompt answers from its fitted sources alone.
-func NeedsNoChat(p prompt.Prompt) bool {
-	return len(p.Stages) == 1 && p.Stages[0].Name == prompt.StageFitted
-}
-
-// ModelAdds sets a result against the best method that needs no chat model, or
-// returns "" if there is none. It is bad news if that method was the better buy.
-func ModelAdds(r tuner.Result) (text string, badNews bool) {
-	const noChat = "This version needs no chat model: what was fitted on your rows answers alone."
-	var method string
-	if methods := NoModelMethods(r); len(methods) > 0 {
-		method = methods[0]
+// noModelScores returns those of the methods that need no chat model, the best first.
+func noModelScores(r tuner.Result) (scores []Score) {
+	for method, score := range r.NoModel {
+		scores = append(scores, Score{Name: "no model", Method: cmp.Or(methodTitles[method], method), Score: score})
 	}
-	switch gain := r.Best.Score - r.NoModel[method]; {
-	case NeedsNoChat(r.Prompt) && gain < 0:
-		return fmt.Sprintf("%s On these rows, %q scores %s more.", noChat, method, say.Score(-gain)), false
-	case NeedsNoChat(r.Prompt):
-		return noChat, false
-	case method == "" || r.ScoredOn != catalog.OnTest: // the classifiers alone are scored only on test rows
-		return "", false
+	slices.SortFunc(scores, func(a, b Score) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Method, b.Method)) })
+	return scores
+}
+
+// modelAdds sets a result against the best method that needs no chat model. It is bad news if that method is as good.
+func modelAdds(r tuner.Result) Finding {
+	const noChat = "This version needs no chat model: what was trained on your rows answers alone."
+	best := append(noModelScores(r), Score{})[0]
+	needsNoChat := len(r.Prompt.Stages) == 1 && r.Prompt.Stages[0].Name == prompt.StageFitted
+	switch gain := r.Best.Score - best.Score; {
+	case needsNoChat && gain < 0:
+		return Finding{Text: fmt.Sprintf("%s On these rows, %q scores %s more.", noChat, best.Method, say.Score(-gain))}
+	case needsNoChat:
+		return Finding{Text: noChat}
+	case best.Method == "" || r.ScoredOn != catalog.OnTest: // the classifiers alone are scored only on test rows
+		return Finding{}
 	case gain > 0:
-		return fmt.Sprintf("On these rows the model adds %s to the best method without it, %q.", say.Score(gain), method), false
+		return Finding{Text: fmt.Sprintf("On these rows the model adds %s to the best method without it, %q.", say.Score(gain), best.Method)}
 	case gain == 0:
-		return fmt.Sprintf("With no model, %q equals the tuned prompt, so on these rows the model adds nothing. A larger one may do better.", method), true
+		return Finding{fmt.Sprintf("With no model, %q equals the tuned prompt, so on these rows the model adds nothing. A larger one may do better.", best.Method), true}
 	}
-	return fmt.Sprintf("With no model, %q beats the tuned prompt, so on these rows the model adds nothing. A larger one may do better.", method), true
+	return Finding{fmt.Sprintf("With no model, %q beats the tuned prompt, so on these rows the model adds nothing. A larger one may do better.", best.Method), true}
 }
 
-// Stage says what a stage answers from.
-func Stage(name string) string {
-	return map[string]string{
-		prompt.StageFitted: "no chat call", prompt.StageModel: "asks the model", prompt.StageReasoned: "has the model reason first",
-		prompt.StageEscalated: "asks the larger model",
-	}[name]
+// A Stage is one of the things that answer a version's rows, with the rows that it answered.
+type Stage struct {
+	tuner.StageMeasure
+	Title, Share string
 }
 
-// Share returns the share of a measure's rows that a stage answered: "64%".
-func Share(stage tuner.StageMeasure, of tuner.Measure) string {
+// StageTitle says what answers at a stage.
+func StageTitle(name string) string {
+	return cmp.Or(map[string]string{
+		prompt.StageFitted: "the classifier alone", prompt.StageModel: "the model", prompt.StageReasoned: "the model, after reasoning", prompt.StageEscalated: "the larger model",
+	}[name], name)
+}
+
+func stages(m tuner.Measure) (all []Stage) {
 	var rows int
-	for _, s := range of.Stages {
+	for _, s := range m.Stages {
 		rows += s.Rows
 	}
-	return fmt.Sprintf("%.0f%%", 100*float64(stage.Rows)/float64(rows))
+	for _, s := range m.Stages {
+		all = append(all, Stage{s, StageTitle(s.Name), Percent(float64(s.Rows) / float64(rows))})
+	}
+	return all
 }
 
-// Coverage says how many rows were answered without being marked unsure, and how
-// many of those are wrong. It returns "" if there is no limit and no row is unsure.
-func Coverage(m tuner.Measure, limit *prompt.ErrorLimit) string {
+// unsure says how many rows are marked unsure, and how many of the others are wrong. It returns "" if there is no limit and no row is unsure.
+func unsure(m tuner.Measure, limit *prompt.ErrorLimit) string {
 	var unsure int
 	for _, o := range m.Outcomes {
 		if o.Answer.Unsure {
@@ -77,15 +82,15 @@ func Coverage(m tuner.Measure, limit *prompt.ErrorLimit) string {
 	if !measured || limit == nil && unsure == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("Unsure of %s of %s: coverage is %s", say.Number(unsure), say.Count(len(m.Outcomes), "row"), say.Score(coverage))
+	text := fmt.Sprintf("It is unsure of %s of %s, so its coverage is %s.", say.Number(unsure), say.Count(len(m.Outcomes), "row"), say.Score(coverage))
 	if coverage > 0 {
-		text += fmt.Sprintf(", and the error on the covered rows (covered_error) is %s", say.Score(m.Metrics["covered_error"]))
+		text += fmt.Sprintf(" Of the answers that it is sure of, %.1f%% are wrong (covered_error).", 100*m.Metrics["covered_error"])
 	}
 	switch {
 	case limit == nil:
-		return text + "."
+		return text
 	case limit.MinConfidence > 1:
-		return fmt.Sprintf("%s. An error of at most %v could not be promised, so every answer is unsure.", text, limit.Rate)
+		return fmt.Sprintf("%s An error of at most %.3g%% could not be promised, so every answer is unsure.", text, 100*limit.Rate)
 	}
-	return fmt.Sprintf("%s. The limit is %v.", text, limit.Rate)
+	return fmt.Sprintf("%s The limit is %.3g%%.", text, 100*limit.Rate)
 }

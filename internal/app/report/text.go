@@ -1,30 +1,32 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/prompt"
 )
 
 // A TextEdit is a kept step that changed a prompt's words.
 type TextEdit struct {
-	runlog.Step
+	Step
 	// Removed and Added are whole sentences. Those of a definition follow its name.
 	Removed, Added []string
 }
 
-// TextEdits returns the kept steps of a run that changed its words.
-func TextEdits(t runlog.Tuning) (edits []TextEdit) {
+// textEdits returns the kept steps of a run that changed its words.
+func textEdits(t runlog.Tuning) (edits []TextEdit) {
 	var before []string
 	for _, step := range t.Steps {
 		if !step.Kept {
 			continue
 		}
 		after := sentencesOf(step.Prompt)
-		if e := (TextEdit{step, without(before, after), without(after, before)}); step.Number > 1 && len(e.Removed)+len(e.Added) > 0 {
+		if e := (TextEdit{StepOf(step, 0), without(before, after), without(after, before)}); step.Number > 1 && len(e.Removed)+len(e.Added) > 0 {
 			edits = append(edits, e)
 		}
 		before = after
@@ -62,9 +64,9 @@ type Plain struct {
 	Lost []string
 }
 
-// BestPlain returns the last kept step of a run that is only text, examples and a schema, or
+// bestPlain returns the last kept step of a run that is only text, examples and a schema, or
 // else the last that also has checks on the reply. It is the zero Plain if there is none.
-func BestPlain(t runlog.Tuning) (best Plain) {
+func bestPlain(t runlog.Tuning) (best Plain) {
 	for _, step := range t.Steps {
 		_, lost := step.Prompt.Portable(prompt.AsText)
 		_, lostInRequest := step.Prompt.Portable(prompt.AsRequests)
@@ -77,10 +79,17 @@ func BestPlain(t runlog.Tuning) (best Plain) {
 	return best
 }
 
-// Caveat is a sentence on what is lost by pasting, or "".
-func (p Plain) Caveat() string {
-	if len(p.Lost) == 0 {
-		return ""
+func (p Plain) sentence(t runlog.Tuning) (text string) {
+	switch p.Version {
+	case 0:
+		return "No version of this run can be pasted anywhere; tune --plain finds one."
+	case t.Best().Version:
+		text = "It can be pasted anywhere: it is only text, with any examples and schema."
+	default:
+		text = fmt.Sprintf("The best that can be pasted anywhere is %s, which scored %s in the search.", ref(t, p.Version), say.Score(p.Score))
 	}
-	return "Pasted, it goes without " + strings.Join(p.Lost, " and ") + ", so it may score lower."
+	if len(p.Lost) > 0 {
+		text += " Pasted, it goes without " + strings.Join(p.Lost, " and ") + ", so it may score lower."
+	}
+	return text
 }

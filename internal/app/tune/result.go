@@ -6,7 +6,6 @@ import (
 	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
-	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -37,7 +36,8 @@ type Result struct {
 	Error            string            `json:"error,omitempty"`
 	JudgeTest        *models.JudgeTest `json:"judge_test,omitempty"`
 
-	// Tuning and Settings are the run as it is stored.
+	// Report is what the fields above are drawn from. Tuning and Settings are the run as it is stored.
+	Report   report.Run    `json:"-"`
 	Tuning   runlog.Tuning `json:"-"`
 	Settings Settings      `json:"-"`
 }
@@ -45,15 +45,15 @@ type Result struct {
 func newResult(t runlog.Tuning, s Settings, result tuner.Result) *Result {
 	out := &Result{
 		Run: t.ID, Name: t.Name, Model: t.Model, Task: t.Task, State: t.State, Version: t.Best().Version,
-		Standing: t.Standing, Result: result, Steps: t.Steps, Cost: report.CostPerRow(result.Best.Outcomes), Labels: t.LabelsOf(result.Best.Outcomes),
+		Standing: t.Standing, Result: result, Steps: t.Steps, Cost: report.CostPerRow(result.Best.Outcomes), Labels: t.Labels, Report: report.Of(t),
 		TestScoredBefore: s.Plan.TestedBefore, Question: t.Question, Error: t.Error, JudgeTest: s.JudgeTest, Tuning: t, Settings: s,
 	}
-	out.Metric, out.PlainVersion = t.Metric, report.BestPlain(t).Version
+	out.Metric, out.PlainVersion = t.Metric, out.Report.Plain.Version
 	if result.Verdict == tuner.Better && t.Result != nil && t.Standing.TagStays == "" && !s.Plan.Contends {
 		out.Tag = s.Spec.Tag
 	}
-	if t.AnswerShape() == prompt.OneLabel && len(result.Best.Outcomes) > 0 {
-		out.Confusion = tuner.Confusion(out.Labels, result.Best.Outcomes)
+	if m := out.Report.Best.Matrix; m != nil {
+		out.Labels, out.Confusion = m.Labels, m.Counts()
 	}
 	return out
 }

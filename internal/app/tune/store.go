@@ -67,7 +67,10 @@ func (s *search) score(m tuner.Measure, scoredOn string) catalog.Score {
 		Columns: s.Plan.Columns, DataHash: s.Plan.DataHash, Scorer: s.Plan.Scorer, Digest: s.run.Digest,
 	}
 	if scoredOn == catalog.OnTest {
-		score.Answers = answer.Summarize(m.Outcomes)
+		score.Answers, score.Stages = answer.Summarize(m.Outcomes), map[string]int{}
+		for _, stage := range m.Stages {
+			score.Stages[stage.Name] = stage.Rows
+		}
 	}
 	return score
 }

@@ -12,27 +12,29 @@ import (
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner"
 )
 
 // brief is how many examples or metrics are shown, unless all are asked for.
 const brief = 12
 
-// Version shows one version. With full, that is with all its examples and
-// metrics, and with the request to the mutator that made it.
+// Version shows one version. With full, that is with all its examples,
+// metrics, weights and hashes, and with the request to the mutator that made it.
 func (v View) Version(version catalog.Version, full bool) string {
 	p := version.Prompt
 	sections := []string{
 		v.heading(version.ID().Ref()+" for "+version.Model) + v.parts(origin(version)),
+		v.heading("What happens to a row") + indented(strings.Join(report.HowItAnswers(version), "\n")),
 		v.heading("Text") + indented(p.Text),
 	}
-	if parts := p.Parts(); len(parts) > 1 || len(p.Inputs) > 0 {
+	if parts := report.Parts(p, full); len(parts) > 1 || len(p.Inputs) > 0 {
 		sections = append(sections, v.heading("Settings")+v.parts(parts))
 	}
 	if n := version.Examples(); n > 0 {
 		sections = append(sections, v.heading("Examples")+"  "+HoldsExamples("This version", n)+"\n"+v.examples("  ", p.AllExamples(), full))
 	}
 	if len(version.Scores) > 0 {
-		sections = append(sections, v.heading("Scores")+v.scores(version.Scores), v.metrics(*version.Score(), full))
+		sections = append(sections, v.heading("Scores")+v.scores(version.Scores, full), v.metrics(*version.Score(), full))
 	}
 	if full && version.Request != "" {
 		sections = append(sections, v.heading("Request to the mutator")+indented(version.Request))
@@ -56,7 +58,7 @@ func origin(v catalog.Version) []prompt.Part {
 		{Name: "message", Value: v.Message},
 		{Name: "task", Value: v.Task},
 		{Name: "from", Value: parent(v.ID(), v.Parent)},
-		{Name: "move", Value: v.Move},
+		{Name: "step", Value: tuner.MoveTitle(v.Move)},
 		{Name: "run", Value: v.Run},
 	}
 	return slices.DeleteFunc(parts, func(p prompt.Part) bool { return p.Value == "" || p.Value == none })
@@ -84,7 +86,7 @@ func (v View) examples(prefix string, examples []prompt.Example, full bool) stri
 	return b.String() + more
 }
 
-func (v View) scores(scores []catalog.Score) string {
+func (v View) scores(scores []catalog.Score, full bool) string {
 	rows := [][]string{{"SCORE", "95% INTERVAL", "SCORED ON", "WHEN", "DATA", "MODEL DIGEST", "SCORER"}}
 	for _, s := range scores {
 		interval := none
@@ -92,6 +94,9 @@ func (v View) scores(scores []catalog.Score) string {
 			interval = fmt.Sprintf("%.3f to %.3f", s.Interval[0], s.Interval[1])
 		}
 		rows = append(rows, []string{score(&s), interval, report.Rows(s), when(s.CreatedAt), short(s.DataHash), short(s.Digest), cmp.Or(s.Scorer, none)})
+	}
+	for i := 0; !full && i < len(rows); i++ {
+		rows[i] = slices.Delete(rows[i], 4, 6) // the hashes
 	}
 	return v.Style.Table("  ", rows)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/versions"
 	"github.com/prompttune/prompttune/internal/cli/term"
+	"github.com/prompttune/prompttune/tuner"
 )
 
 // A View makes screens. All that they take from a catalog is made safe.
@@ -107,12 +108,12 @@ func (v View) History(versions []catalog.Summary) string {
 			scoredOn = report.Rows(*s.Score)
 		}
 		rows = append(rows, []string{
-			number(s.Number), parent(s.ID, s.Parent), cmp.Or(s.Move, none), score(s.Score), scoredOn,
+			number(s.Number), parent(s.ID, s.Parent), cmp.Or(tuner.MoveTitle(s.Move), none), score(s.Score), scoredOn,
 			list(s.Tags), when(s.CreatedAt), term.Line(s.Message, max(40, v.Width-100)),
 		})
 		scores = append(scores, s.Score)
 		if i == len(versions)-1 || versions[i+1].Model != s.Model {
-			header := []string{"VERSION", "FROM", "MOVE", "SCORE", "SCORED ON", "TAGS", "CREATED", "MESSAGE"}
+			header := []string{"VERSION", "FROM", "STEP", "SCORE", "SCORED ON", "TAGS", "CREATED", "MESSAGE"}
 			tables = append(tables, v.heading(s.Name+" for "+s.Model)+v.Style.Table("", slices.Insert(rows, 0, header)))
 			rows = nil
 		}

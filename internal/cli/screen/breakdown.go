@@ -7,30 +7,51 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/report"
-	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
-	"github.com/prompttune/prompttune/prompt"
-	"github.com/prompttune/prompttune/tuner"
 )
 
-// breakdown shows where a measure's score comes from: by label, or by field.
-func (p *Printer) breakdown(shape runlog.Shape, m tuner.Measure) {
-	switch shape.AnswerShape() {
-	case prompt.OneLabel:
-		labels := shape.LabelsOf(m.Outcomes)
-		p.labels(labels, tuner.Confusion(labels, m.Outcomes))
-	case prompt.SeveralLabels:
-		p.tallies("label", m)
-	case prompt.FieldValues:
-		if report.HasLists(m) {
-			p.tallies("field", m)
-		} else {
-			p.fields(shape.Fields, m)
+// stages says, under a heading, what answered how many rows, and how many rows are unsure.
+func (p *Printer) stages(heading string, m report.Measure) {
+	if len(m.Stages) > 0 || m.Unsure != "" {
+		p.heading("%s", heading)
+	}
+	if len(m.Stages) > 0 {
+		t := p.newTable("ssrrrr", "answered by", "stage", "rows", "share", "accuracy", "time/row")
+		for _, s := range m.Stages {
+			t.Add(plain, s.Title, s.Name, say.Number(s.Rows), s.Share, say.Score(s.Score), rowSeconds(s.Seconds))
 		}
+		p.print(t)
+	}
+	p.say(indent, plain, "%s", m.Unsure)
+}
+
+// breakdown shows where a score comes from: by label, or by field.
+func (p *Printer) breakdown(m report.Measure) {
+	switch {
+	case m.Matrix != nil:
+		p.labels(m.Matrix.Labels, m.Matrix.Counts())
+	case m.TallyKind != "":
+		p.tallies(m.TallyKind, m.Tallies)
+	case m.Fields != nil:
+		p.fields(m.Fields)
 	default:
 		p.blank()
-		p.say(indent, plain, "%s of the rows pass the threshold.", percent(m.Metrics["pass_rate"]))
+	}
+	p.say(indent, plain, "%s", m.WholeRows)
+}
+
+// tallies shows the precision and recall of each label or field, where a row can have several labels or items.
+func (p *Printer) tallies(kind string, all []report.Tally) {
+	const most = 20
+	p.heading("Answers by %s, the most mistakes first", kind)
+	t := p.newTable("srrrrrr", kind, "wanted", "missed", "extra", "precision", "recall", "F1")
+	for _, c := range all[:min(most, len(all))] {
+		t.Add(plain, c.Name, say.Number(c.Wanted), say.Number(c.Missed()), say.Number(c.Extra()), say.Score(c.Precision()), say.Score(c.Recall()), say.Score(c.F1()))
+	}
+	p.print(t)
+	if len(all) > most {
+		p.say(indent, p.style.Dim, "… and %s more, which --json lists.", say.Number(len(all)-most))
 	}
 }
 
@@ -106,23 +127,17 @@ func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
 	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", say.Count(len(weak)+perfect, "label"), len(weak), perfect)
 }
 
-func (p *Printer) fields(fields []string, m tuner.Measure) {
+func (p *Printer) fields(fields *report.FieldTable) {
 	p.heading("Answers by field")
-	kinds := report.FieldMistakes(m.Unusable > 0)
-	t := p.newTable("sr"+strings.Repeat("r", len(kinds)), append([]string{"field", "accuracy"}, kinds...)...)
-	for _, field := range fields {
-		counts := map[string]int{}
-		for _, o := range m.Outcomes {
-			counts[report.FieldMistake(o, field)]++
-		}
-		cells := []string{field, say.Score(m.Metrics["field_"+field+"_accuracy"])}
-		for _, kind := range kinds {
-			cells = append(cells, say.Number(counts[kind]))
+	t := p.newTable("sr"+strings.Repeat("r", len(fields.Kinds)), append([]string{"field", "accuracy"}, fields.Kinds...)...)
+	for _, field := range fields.Rows {
+		cells := []string{field.Name, say.Score(field.Accuracy)}
+		for _, rows := range field.Mistakes {
+			cells = append(cells, say.Number(len(rows)))
 		}
 		t.Add(plain, cells...)
 	}
 	p.print(t)
-	p.say(indent, p.style.Dim, "%s of the rows have every field right.", percent(m.Metrics["accuracy"]))
 }
 
 func sum(counts []int) int {
@@ -137,7 +152,5 @@ func share(part, whole int) string {
 	if whole == 0 {
 		return ""
 	}
-	return percent(float64(part) / float64(whole))
+	return report.Percent(float64(part) / float64(whole))
 }
-
-func percent(v float64) string { return strconv.FormatFloat(100*v, 'f', 0, 64) + "%" }

@@ -27,19 +27,21 @@ func (p *Printer) Evaluations(r *eval.Result) {
 		t.Add(plain, trial.Ref(), model, say.Score(trial.Score), say.Interval(trial.Interval), timePerRow(trial.RowCost), tokensPerRow(trial.RowCost))
 	}
 	p.print(t)
-	for _, trial := range trials {
-		p.problems(trial.Ref()+" on "+trial.Model, trial.Measure)
+	measures := make([]report.Measure, len(trials))
+	for i, trial := range trials {
+		measures[i] = report.MeasureOf(runlog.ShapeOf(r.Set.Shape), trial.Measure, trial.ErrorLimit)
+		p.problems(trial.Ref()+" on "+trial.Model, measures[i].Problems)
 	}
 	for _, e := range evaluations {
 		if u := e.Unseen; u != nil {
 			p.say(indent, plain, "On the %s not used in tuning, %s on %s has %s %s.", say.Count(u.Rows, "row"), u.Ref(), u.Model, metric, say.Score(u.Score))
 		}
 	}
-	for _, trial := range trials {
-		p.stages("Stages of "+trial.Ref()+" on "+trial.Model, trial.Measure, trial.ErrorLimit)
+	for i, trial := range trials {
+		p.stages("What answered for "+trial.Ref()+" on "+trial.Model, measures[i])
 	}
 	if len(evaluations) == 1 {
-		p.breakdown(runlog.ShapeOf(r.Set.Shape), first.Measure)
+		p.breakdown(measures[0])
 	}
 	for _, e := range evaluations {
 		if e.Against != nil {
@@ -62,7 +64,7 @@ func (p *Printer) against(e eval.Evaluation, metric string) {
 	rival := e.Against
 	p.blank()
 	p.say("", p.verdictColour(rival.Verdict), "%s: against %s on %s, %s goes from %s to %s.",
-		capital(string(rival.Verdict)), rival.Ref(), rival.Model, metric, say.Score(rival.Score), say.Score(e.Score))
+		report.Capital(string(rival.Verdict)), rival.Ref(), rival.Model, metric, say.Score(rival.Score), say.Score(e.Score))
 	p.say(indent, plain, "%s", report.Comparison(metric, rival.Comparison, rival.Measure, e.Measure))
 
 	const mostRows = 5

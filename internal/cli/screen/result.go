@@ -1,14 +1,10 @@
 package screen
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
@@ -17,45 +13,29 @@ import (
 	"github.com/prompttune/prompttune/tuner"
 )
 
-// Result reports a run that has its verdict.
-func (p *Printer) Result(t runlog.Tuning) {
-	p.verdict(t)
-	p.scores(t)
-	p.stages("Stages", t.Result.Best, t.Result.Prompt.ErrorLimit)
-	p.breakdown(t.Shape, t.Result.Best)
-	p.search(t)
-	p.textEdits(t)
-	p.saved(t)
-	p.bestPlain(t)
-}
-
-func (p *Printer) verdict(t runlog.Tuning) {
-	r := t.Result
+// Result draws the report of a run that has its verdict.
+func (p *Printer) Result(t runlog.Tuning, r report.Run) {
 	p.blank()
-	change := fmt.Sprintf("went from %s to %s", say.Score(r.Baseline.Score), say.Score(r.Best.Score))
-	if !improved(t) {
-		change = "is " + say.Score(r.Best.Score)
+	p.say("", p.verdictColour(t.Result.Verdict), "%s", r.Headline)
+	for _, finding := range r.Findings {
+		p.finding(finding)
 	}
-	p.say("", p.verdictColour(r.Verdict), "%s: %s %s on %s.", capital(string(r.Verdict)), r.Metric, change, say.Count(r.Best.Rows, r.ScoredOn+" row"))
-	if !improved(t) {
-		p.say(indent, plain, "No move beat the starting prompt, so it stays.")
-	} else if r.Verdict != tuner.Unmeasured {
-		p.say(indent, plain, "%s", report.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
-	}
-	if r.Verdict == tuner.Unmeasured {
-		p.say(indent, plain, "No rows were held out: the search saw these, and new rows may score lower.")
-	}
-	for _, rival := range t.Standing.Against {
-		colour := plain
-		if rival.Ahead() {
-			colour = p.style.Yellow
-		}
-		p.say(indent, colour, "%s", report.Rival(t, rival))
-	}
+	p.scores(t.Result.Metric, r)
+	p.stages("What answered", r.Best)
+	p.breakdown(r.Best)
+	p.search(t, r)
+	p.textEdits(r.Edits, t.Result.Dropped)
+	p.saved(t)
+	p.say(indent, plain, "%s", r.Pasting)
 }
 
-// improved reports whether any step after the baseline was kept.
-func improved(t runlog.Tuning) bool { return t.Best().Number > 1 }
+func (p *Printer) finding(f report.Finding) {
+	colour := plain
+	if f.BadNews {
+		colour = p.style.Yellow
+	}
+	p.say(indent, colour, "%s", f.Text)
+}
 
 func (p *Printer) verdictColour(v tuner.Verdict) paint {
 	colour := p.style.Yellow
@@ -68,89 +48,50 @@ func (p *Printer) verdictColour(v tuner.Verdict) paint {
 	return func(text string) string { return p.style.Bold(colour(text)) }
 }
 
-func (p *Printer) scores(t runlog.Tuning) {
-	r := t.Result
-	table := p.newTable("lsrlrr", "", "", r.Metric, "95% interval", "time/row", "tokens/row")
-	row := func(colour paint, when string, version int, m tuner.Measure) {
-		cost := report.CostPerRow(m.Outcomes)
-		table.Add(colour, when, fmt.Sprint("version ", version), say.Score(m.Score), say.Interval(m.Interval), timePerRow(cost), tokensPerRow(cost))
-	}
-	best := "prompt"
-	if improved(t) {
-		best = "after"
-		row(plain, "before", t.Steps[0].Version, r.Baseline)
-	}
-	row(p.style.Bold, best, t.Summary.Version, r.Best)
-	for _, method := range report.NoModelMethods(*r) {
-		table.Add(plain, "no model", method, say.Score(r.NoModel[method]))
+func (p *Printer) scores(metric string, r report.Run) {
+	table := p.newTable("lsrlrr", "", "", metric, "95% interval", "time/row", "tokens/row")
+	for _, s := range r.Scores {
+		colour := p.style.Bold
+		if s.Name == "before" {
+			colour = plain
+		}
+		if s.Cost == nil {
+			table.Add(plain, s.Name, s.Method, say.Score(s.Score))
+		} else {
+			table.Add(colour, s.Name, fmt.Sprint("version ", s.Version), say.Score(s.Score), say.Interval(s.Interval), timePerRow(*s.Cost), tokensPerRow(*s.Cost))
+		}
 	}
 	p.blank()
 	p.print(table)
-
-	if improved(t) {
-		p.problems("before", r.Baseline)
+	for _, s := range r.Scores {
+		p.problems(s.Name, s.Problems)
 	}
-	p.problems(best, r.Best)
-	if text, badNews := report.ModelAdds(*r); text != "" {
-		colour := plain
-		if badNews {
-			colour = p.style.Yellow
-		}
+	if r.ModelAdds.Text != "" {
 		p.blank()
-		p.say(indent, colour, "%s", text)
+		p.finding(r.ModelAdds)
 	}
 }
 
-// problems says how many of a measure's rows had no usable reply or rating, and why.
-func (p *Printer) problems(which string, m tuner.Measure) {
-	lines := map[string][]string{}
-	for _, o := range slices.SortedFunc(slices.Values(m.Outcomes), func(a, b tuner.Outcome) int { return a.Row.Line - b.Row.Line }) {
-		if o.Answer.Problem != "" {
-			lines[o.Answer.Problem] = append(lines[o.Answer.Problem], fmt.Sprint(o.Row.Line))
-		}
-	}
-	for _, problem := range slices.Sorted(maps.Keys(lines)) {
-		const most = 8
-		at := strings.Join(lines[problem][:min(most, len(lines[problem]))], ", ")
-		if len(lines[problem]) > most {
-			at += ", …"
-		}
-		p.say(indent, p.style.Yellow, "%s: %s, counted as wrong: %s (%s %s).", which, say.Count(len(lines[problem]), "unusable reply"), problem,
-			english.PluralWord(len(lines[problem]), "line", ""), at)
-	}
-	if m.Unscored > 0 {
-		p.say(indent, p.style.Yellow, "%s: %s could not be rated, and left out.", which, say.Count(m.Unscored, "row"))
+func (p *Printer) problems(whose string, problems []string) {
+	for _, problem := range problems {
+		p.say(indent, p.style.Yellow, "%s: %s", whose, problem)
 	}
 }
 
-// stopReasons finish the sentence "It stopped …".
-var stopReasons = map[tuner.StopReason]string{
-	tuner.StopTarget:     "because it reached the target",
-	tuner.StopConverged:  "because no move still helped",
-	tuner.StopIterations: "at --max-iterations",
-	tuner.StopCalls:      "at --max-calls",
-	tuner.StopTokens:     "at --max-tokens",
-	tuner.StopTime:       "at --max-time",
-}
-
-func (p *Printer) search(t runlog.Tuning) {
-	r := t.Result
+func (p *Printer) search(t runlog.Tuning, r report.Run) {
 	p.heading("The search")
 	var gains []string
-	for _, step := range t.Steps[1:] {
-		if step.Kept && step.Move != tune.MoveRefit {
-			gains = append(gains, step.Move+" "+say.Gain(step.Gain))
+	for _, step := range r.Steps[1:] {
+		if step.Kept && step.Rows > 0 {
+			gains = append(gains, step.Title+" "+say.Gain(step.Gain))
 		}
 	}
-	if rows := "validation"; len(gains) > 0 {
-		if r.ScoredOn != "test" {
-			rows = r.ScoredOn
-		}
-		p.say(indent, plain, "Kept moves gave, on %s rows: %s.", rows, strings.Join(gains, ", "))
+	if len(gains) > 0 {
+		p.say(indent, plain, "The steps that were kept gained, on %s rows: %s.", t.SearchOrigin().ScoredOn, strings.Join(gains, ", "))
 	}
-	p.say(indent, plain, "It stopped after %s, %s.", say.Count(tune.SearchSteps(t), "step"), cmp.Or(stopReasons[r.StopReason], string(r.StopReason)))
-	p.usage(r.Usage)
-	for _, note := range r.Notes {
+	p.say(indent, plain, "It stopped after %s, %s.", say.Count(tune.SearchSteps(t), "step"), r.Stop)
+	p.usage(t.Result.Usage)
+	for _, note := range t.Result.Notes {
 		p.say(indent, p.style.Yellow, "Note: %s", note)
 	}
 }
@@ -181,7 +122,7 @@ func (p *Printer) saved(t runlog.Tuning) {
 		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", say.Count(examples, "row"))
 	}
 	if _, _, calibrated := best.FittedOn(); len(best.Sources) > 0 {
-		p.say(indent, plain, "It holds weights fitted on your rows, so its text alone will not score the same.")
+		p.say(indent, plain, "It holds weights trained on your rows, so its text alone will not score the same.")
 	} else if calibrated {
 		p.say(indent, plain, "It is calibrated to this model, so its text alone will not score the same.")
 	}
@@ -209,11 +150,4 @@ func rowSeconds(s float64) string {
 		return fmt.Sprintf("%.3f s", s)
 	}
 	return fmt.Sprintf("%.2f s", s)
-}
-
-func capital(word string) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
 }

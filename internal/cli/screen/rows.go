@@ -86,7 +86,7 @@ func mistake(o tuner.Outcome) []string {
 	case answer.Labels != nil:
 		return []string{fmt.Sprintf("wanted %s, answered %s", value.List(value.Items(want)), value.List(answer.Labels))}
 	case answer.Confidence != nil && answer.Label != "":
-		return []string{fmt.Sprintf("wanted %s, answered %s (%s sure)", want, answer.Label, percent(*answer.Confidence))}
+		return []string{fmt.Sprintf("wanted %s, answered %s (%s sure)", want, answer.Label, report.Percent(*answer.Confidence))}
 	case answer.Label != "":
 		return []string{fmt.Sprintf("wanted %s, answered %s", want, answer.Label)}
 	case answer.Fields != nil:

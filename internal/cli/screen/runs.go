@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/runs"
 	"github.com/prompttune/prompttune/internal/cli/term"
@@ -33,9 +34,9 @@ func started(t time.Time) string { return t.Local().Format("Jan 02 15:04") }
 func standing(run runlog.Run) string {
 	switch s := run.Summary; {
 	case run.State == runlog.Running && run.Progress.Stage != "" && run.Progress.Total == 0:
-		return run.Progress.Stage
+		return tuner.MoveTitle(run.Progress.Stage)
 	case run.State == runlog.Running && run.Progress.Stage != "":
-		return fmt.Sprintf("%s, %d of %d", run.Progress.Stage, run.Progress.Done, run.Progress.Total)
+		return fmt.Sprintf("%s, %d of %d", tuner.MoveTitle(run.Progress.Stage), run.Progress.Done, run.Progress.Total)
 	case run.State == runlog.Failed:
 		return term.Line(run.Error, 40)
 	case s != nil:
@@ -89,8 +90,9 @@ func (p *Printer) Run(run runs.Stored, mostRows int) {
 	}
 	p.blank()
 	p.stepHeader()
-	for _, step := range t.Steps {
-		p.step(t.Name, step, t.Steps[0].Rows)
+	r := report.Of(t)
+	for _, step := range r.Steps {
+		p.step(t.Name, step)
 		for _, f := range t.Feedback {
 			if f.AfterStep == step.Number {
 				p.say(indent, plain, "Feedback: %s", cmp.Or(f.Text, "(accepted the best so far)"))
@@ -98,7 +100,7 @@ func (p *Printer) Run(run runs.Stored, mostRows int) {
 		}
 	}
 	if t.Result != nil {
-		p.Result(t)
+		p.Result(t, r)
 	} else {
 		p.blank()
 		p.usage(t.Usage())

@@ -16,6 +16,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/label"
 	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/refine"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/tuner"
@@ -65,12 +66,13 @@ func (w *Watcher) Show(event app.Event) {
 	case app.SearchBegan:
 		w.beginSteps(e.Split)
 	case tuner.Progress:
+		e.Stage = tuner.MoveTitle(e.Stage)
 		w.Progress(e)
 	case runlog.Step:
 		w.rows = cmp.Or(w.rows, e.Rows)
-		w.p.step(w.run.Name, e, w.rows)
+		w.p.step(w.run.Name, report.StepOf(e, w.rows))
 	case app.Diverged:
-		w.p.say("", w.p.style.Yellow, "warning: the replay diverged from the earlier run at step %d, and goes its own way from here. "+
+		w.p.say("", w.p.style.Yellow, "warning: step %d differs from the one that the run took before, so the run has diverged and searches anew from here. "+
 			"Its limits, its versions or prompttune itself have changed. The versions stored before are still in the catalog.", e.Step)
 	case refine.Step:
 		w.p.refineStep(e.Step, e.SeveralDrafts)

@@ -294,6 +294,7 @@ components:
           type: object
           description: How many test rows got each label, and the mean and standard deviation of the confidence.
           properties: {labels: {type: object, additionalProperties: {type: integer}}, confidence: {type: number}, confidence_sd: {type: number}}
+        stages: {type: object, additionalProperties: {type: integer}}
         columns: {type: array, items: {type: string}}
         data_hash: {type: string}
         scorer: {type: string}

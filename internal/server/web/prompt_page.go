@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -177,10 +178,10 @@ func metricOf(s catalog.Score) string {
 }
 
 // Parts lists what the prompt holds beside its text, turns and examples.
-func (v promptView) Parts() []prompt.Part {
+func (v promptView) Parts(full bool) []prompt.Part {
 	p := v.Prompt
 	p.Turns = nil
-	return p.Parts()
+	return report.Parts(p, full)
 }
 
 // Retrievable returns the examples that the prompt retrieves from.
@@ -206,8 +207,8 @@ func badges(p prompt.Prompt) (names []string) {
 		}
 	}
 	for _, source := range p.Sources {
-		if !slices.Contains(names, source.Kind) {
-			names = append(names, source.Kind)
+		if name := cmp.Or(map[string]string{"words": "word classifier", "embedding": "embedding classifier"}[source.Kind], "tagger"); !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -18,30 +18,34 @@ import (
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/tuner"
 )
 
 //go:embed static templates
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"badges":   badges,
-	"score":    say.Score,
-	"gain":     say.Gain,
-	"interval": say.Interval,
-	"percent":  percent,
-	"along":    func(v float64) string { return fmt.Sprintf("%.1f%%", 100*min(max(v, 0), 1)) },
-	"number":   say.Number,
-	"count":    say.Count,
-	"seconds":  seconds,
-	"when":     func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") },
-	"fold":     fold,
-	"metricOf": metricOf,
-	"add":      func(a, b int) int { return a + b },
-	"fileName": filepath.Base,
-	"join":     strings.Join,
-	"json":     indented,
-	"examples": newExampleTable,
-	"rowsOf":   report.Rows,
+	"badges":       badges,
+	"score":        say.Score,
+	"gain":         say.Gain,
+	"interval":     say.Interval,
+	"percent":      report.Percent,
+	"along":        func(v float64) string { return fmt.Sprintf("%.1f%%", 100*min(max(v, 0), 1)) },
+	"number":       say.Number,
+	"count":        say.Count,
+	"seconds":      seconds,
+	"when":         func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04 MST") },
+	"fold":         fold,
+	"metricOf":     metricOf,
+	"add":          func(a, b int) int { return a + b },
+	"fileName":     filepath.Base,
+	"join":         strings.Join,
+	"json":         indented,
+	"examples":     newExampleTable,
+	"moveTitle":    tuner.MoveTitle,
+	"stageTitle":   report.StageTitle,
+	"howItAnswers": report.HowItAnswers,
+	"rowsOf":       report.Rows,
 
 	"versionURL": versionURL,
 	"promptURL":  promptURL,
@@ -89,8 +93,6 @@ func (p page) render() ([]byte, error) {
 type link struct{ Text, Href string }
 
 func shortScore(v float64) string { return fmt.Sprintf("%.2f", v) }
-
-func percent(v float64) string { return fmt.Sprintf("%.0f%%", 100*v) }
 
 // seconds rounds a time to what a person would say.
 func seconds(s float64) string {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/report"
@@ -21,22 +20,19 @@ type fieldRow struct {
 	Mistakes []*rowSet
 }
 
-func (v *runView) newFieldTable() *fieldTable {
-	kinds := report.FieldMistakes(slices.ContainsFunc(v.Rows, func(r scoredRow) bool { return r.Answer.Problem != "" }))
+func (v *runView) newFieldTable(of *report.FieldTable) *fieldTable {
 	table := &fieldTable{}
-	for _, kind := range kinds {
-		table.Mistakes = append(table.Mistakes, strings.ToUpper(kind[:1])+kind[1:])
+	for _, kind := range of.Kinds {
+		table.Mistakes = append(table.Mistakes, report.Capital(kind))
 	}
-	for i, field := range v.Fields {
-		metric := "field_" + field + "_accuracy"
-		row := fieldRow{Bar: bar{Name: field, Score: v.BestScored().Metrics[metric]}}
+	for i, field := range of.Rows {
+		row := fieldRow{Bar: bar{Name: field.Name, Score: field.Accuracy}}
 		if v.Result != nil {
-			row.Bar.Score, row.Before = v.Result.Best.Metrics[metric], new(v.Result.Baseline.Metrics[metric])
+			row.Before = new(v.Result.Baseline.Metrics[field.Metric])
 		}
-		for _, kind := range kinds {
+		for k, kind := range of.Kinds {
 			key := fmt.Sprint(strings.ReplaceAll(strings.TrimSuffix(kind, " value"), " ", "-"), "-", i)
-			rows := where(v.Rows, func(r scoredRow) bool { return report.FieldMistake(*r.Outcome, field) == kind })
-			row.Mistakes = append(row.Mistakes, v.addSet(key, field+": "+kind, rows))
+			row.Mistakes = append(row.Mistakes, v.addSet(key, field.Name+": "+kind, v.rowsAt(field.Mistakes[k])))
 		}
 		table.Rows = append(table.Rows, row)
 	}

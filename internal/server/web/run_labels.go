@@ -3,9 +3,10 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/server/web/chart"
 	"github.com/prompttune/prompttune/internal/text/say"
 )
@@ -45,66 +46,28 @@ func (c *matrixCell) Cell() opener {
 	return c.Opener(class, fmt.Sprint(len(c.Rows)))
 }
 
-func (v *runView) newMatrix() *matrix {
-	m := &matrix{Columns: v.Labels, Dense: len(v.Labels) > 10}
-	byWanted := v.groupByLabels()
-	for i, label := range v.Labels {
-		row, total := matrixRow{label, make([]*matrixCell, len(v.Labels)+1)}, 0
-		for _, rows := range byWanted[i] {
-			total += len(rows)
-		}
-		for j := range row.Cells {
-			if rows := byWanted[i][j]; len(rows) > 0 {
-				row.Cells[j] = v.newCell(i, j, rows, total)
-			}
-			if row.Cells[j] != nil && i != j {
+func (v *runView) newMatrix(of *report.Matrix) *matrix {
+	m := &matrix{Columns: of.Labels, Dense: len(of.Labels) > 10}
+	if of.Unusable {
+		m.Columns = append(slices.Clone(of.Labels), "(unusable)")
+	}
+	for i, wanted := range of.Labels {
+		row := matrixRow{wanted, make([]*matrixCell, len(m.Columns))}
+		for _, j := range slices.Sorted(maps.Keys(of.Cells[i])) {
+			places, answered := of.Cells[i][j], m.Columns[j]
+			set := v.addSet(fmt.Sprintf("cell-%d-%d", i, j), "Wanted "+wanted+", answered "+answered, v.rowsAt(places))
+			if row.Cells[j] = (&matrixCell{set, wanted, answered, i == j, min(4, 1+4*len(places)/of.Totals[i])}); i != j {
 				m.Confusions = append(m.Confusions, row.Cells[j])
 			}
 		}
 		m.Rows = append(m.Rows, row)
 	}
-	if slices.ContainsFunc(m.Rows, func(row matrixRow) bool { return row.Cells[len(v.Labels)] != nil }) {
-		m.Columns = append(slices.Clone(v.Labels), unusable)
-	}
-	for i, row := range m.Rows {
-		m.Rows[i].Cells = row.Cells[:len(m.Columns)]
-	}
-	if len(v.Labels) > mostInMatrix {
+	if len(of.Labels) > mostInMatrix {
 		m.Rows = nil
 	}
 	slices.SortStableFunc(m.Confusions, func(a, b *matrixCell) int { return len(b.Rows) - len(a.Rows) })
 	m.Confusions = first(m.Confusions, 11)
 	return m
-}
-
-const unusable = "(unusable)"
-
-// groupByLabels sorts rows by the index of the label wanted, then of the label
-// answered. An unusable reply has the index after the last label's.
-func (v *runView) groupByLabels() []map[int][]scoredRow {
-	index, groups := map[string]int{}, make([]map[int][]scoredRow, len(v.Labels))
-	for i, label := range v.Labels {
-		index[label], groups[i] = i, map[int][]scoredRow{}
-	}
-	for _, r := range v.Rows {
-		answered, ok := index[r.Answer.Label]
-		if !ok {
-			answered = len(v.Labels)
-		}
-		if wanted, ok := index[r.Row.Want[dataset.Answer]]; ok {
-			groups[wanted][answered] = append(groups[wanted][answered], r)
-		}
-	}
-	return groups
-}
-
-func (v *runView) newCell(wanted, answered int, rows []scoredRow, total int) *matrixCell {
-	c := &matrixCell{Wanted: v.Labels[wanted], Answered: unusable, Right: wanted == answered, Heat: min(4, 1+4*len(rows)/total)}
-	if answered < len(v.Labels) {
-		c.Answered = v.Labels[answered]
-	}
-	c.rowSet = v.addSet(fmt.Sprintf("cell-%d-%d", wanted, answered), "Wanted "+c.Wanted+", answered "+c.Answered, rows)
-	return c
 }
 
 // suspects returns the rows whose label the model disputes most firmly.
@@ -120,7 +83,7 @@ func (v *runView) suspects() *rowSet {
 	}
 	set := v.addSet(key, title, where(scoredRows(slices.Concat(v.WrongRows(), v.Tuning.WrongInSearch())), func(r scoredRow) bool { return confidence(r) >= sure }))
 	slices.SortStableFunc(set.Rows, func(a, b scoredRow) int { return cmp.Compare(confidence(b), confidence(a)) })
-	set.Note = "The answer is another label, and at least " + percent(sure) + " sure. Check these lines in the data."
+	set.Note = "The answer is another label, and at least " + report.Percent(sure) + " sure. Check these lines in the data."
 	return set
 }
 
@@ -173,13 +136,13 @@ func (v *runView) Coverage() chart.Chart {
 	}
 	c := chart.Chart{
 		Summary: "Accuracy against the share of rows kept, as the confidence threshold rises. A table follows.",
-		X:       chart.Axis{Title: "share of rows kept", Format: percent, Include: []float64{0, 1}},
+		X:       chart.Axis{Title: "share of rows kept", Format: report.Percent, Include: []float64{0, 1}},
 		Y:       scoreAxis("accuracy"),
 		Lines:   []chart.Line{{}},
 	}
 	for _, cut := range cutoffs(v.Rows, slices.Compact(thresholds)) {
 		at := chart.Point{X: cut.Kept, Y: cut.Accuracy}
-		title := fmt.Sprintf("Confidence of %s or more: %s of the rows, accuracy %s", say.Score(cut.Threshold), percent(cut.Kept), say.Score(cut.Accuracy))
+		title := fmt.Sprintf("Confidence of %s or more: %s of the rows, accuracy %s", say.Score(cut.Threshold), report.Percent(cut.Kept), say.Score(cut.Accuracy))
 		c.Lines[0].Points = append(c.Lines[0].Points, at)
 		c.Marks = append(c.Marks, chart.Mark{Point: at, Class: "dot", Title: title})
 	}

@@ -191,7 +191,7 @@ func (v *runView) answerLines(o *tuner.Outcome) []cellLine {
 			lines[0].Class = "bad"
 		}
 		if a.Confidence != nil {
-			lines = append(lines, remark(percent(*a.Confidence)+" sure"))
+			lines = append(lines, remark(report.Percent(*a.Confidence)+" sure"))
 		}
 		return lines
 	case o.Unscored:

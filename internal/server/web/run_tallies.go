@@ -23,15 +23,10 @@ type tallyRow struct {
 	MissedRows, ExtraRows *rowSet
 }
 
-func (v *runView) newTallyTable(kind string) *tallyTable {
-	outcomes := make([]tuner.Outcome, len(v.Rows))
-	for i, r := range v.Rows {
-		outcomes[i] = *r.Outcome
-	}
+func (v *runView) newTallyTable(kind string, tallies []report.Tally) *tallyTable {
 	table := &tallyTable{Kind: kind}
-	for i, t := range report.Tallies(outcomes) {
-		missed := where(v.Rows, func(r scoredRow) bool { return r.Counts[t.Name].Right < r.Counts[t.Name].Wanted })
-		extra := where(v.Rows, func(r scoredRow) bool { return r.Counts[t.Name].Right < r.Counts[t.Name].Given })
+	for i, t := range tallies {
+		missed, extra := v.rowsAt(t.MissedRows), v.rowsAt(t.ExtraRows)
 		table.Rows = append(table.Rows, tallyRow{
 			t, bar{Name: t.Name, Score: t.F1()},
 			v.addSet(fmt.Sprint("missed-", i), t.Name+": missed", missed), v.addSet(fmt.Sprint("extra-", i), t.Name+": given but not wanted", extra),

@@ -16,7 +16,7 @@ type textChanges struct {
 
 // TextChanges is nil if the words are as they were.
 func (v *runView) TextChanges() *textChanges {
-	c := &textChanges{Edits: report.TextEdits(v.Tuning)}
+	c := &textChanges{Edits: v.Report.Edits}
 	if v.Result != nil {
 		c.Dropped = v.Result.Dropped
 	}
@@ -28,6 +28,3 @@ func (v *runView) TextChanges() *textChanges {
 	}
 	return c
 }
-
-// BestPlain is [report.BestPlain].
-func (v *runView) BestPlain() report.Plain { return report.BestPlain(v.Tuning) }

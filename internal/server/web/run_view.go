@@ -16,7 +16,6 @@ import (
 	"github.com/prompttune/prompttune/internal/server/web/chart"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
-	"github.com/prompttune/prompttune/tuner"
 )
 
 // WriteRun writes a tuning run's page as one HTML file, which loads nothing and
@@ -39,6 +38,7 @@ func WriteRun(w io.Writer, run runs.Stored) error {
 type runView struct {
 	runlog.Tuning
 	Settings tune.Settings
+	Report   report.Run
 	// Served is false for a page that stands alone: it links to no other.
 	Served bool
 	// Controls is nil unless the page may stop and resume the run.
@@ -60,11 +60,10 @@ type runView struct {
 
 func newRunView(run runs.Stored, served bool) *runView {
 	t := run.Tuning
-	v := &runView{Tuning: t, Settings: run.TuneSettings, Served: served, RowsAre: t.ResultOrigin().ScoredOn}
+	v := &runView{Tuning: t, Settings: run.TuneSettings, Report: report.Of(t), Served: served, RowsAre: t.ResultOrigin().ScoredOn}
 	if t.Result != nil {
 		v.Rows = pairRows(t.ResultOrigin(), t.Result.Baseline.Outcomes, t.Result.Best.Outcomes)
-		v.Labels = t.LabelsOf(t.Result.Best.Outcomes)
-		rose, fell := v.Changes().Titles()
+		rose, fell := v.Report.Changes.Titles()
 		v.Fixed, v.Broken = v.changedRows("fixed", rose, 1), v.changedRows("broken", fell, -1)
 	} else {
 		v.Rows = pairRows(t.SearchOrigin(), nil, t.Search)
@@ -76,17 +75,13 @@ func newRunView(run runs.Stored, served bool) *runView {
 	if t.Question != nil {
 		v.Asked = v.addSet("asked", "What the best prompt still gets wrong", pairRows(runlog.Origin{ScoredOn: onLearn, File: t.Source}, nil, t.Question.Wrong))
 	}
-	switch {
-	case len(v.Rows) == 0:
-	case t.AnswerShape() == prompt.OneLabel:
-		v.Matrix = v.newMatrix()
-		v.Suspect = v.suspects()
-	case t.AnswerShape() == prompt.SeveralLabels:
-		v.Tallies = v.newTallyTable("label")
-	case report.HasLists(v.BestScored().Measure):
-		v.Tallies = v.newTallyTable("field")
-	case t.AnswerShape() == prompt.FieldValues:
-		v.FieldTable = v.newFieldTable()
+	switch best := v.Report.Best; {
+	case best.Matrix != nil:
+		v.Labels, v.Matrix, v.Suspect = best.Matrix.Labels, v.newMatrix(best.Matrix), v.suspects()
+	case best.TallyKind != "":
+		v.Tallies = v.newTallyTable(best.TallyKind, best.Tallies)
+	case best.Fields != nil:
+		v.FieldTable = v.newFieldTable(best.Fields)
 	}
 	return v
 }
@@ -98,25 +93,12 @@ func scoredRows(wrong []runlog.WrongRow) (rows []scoredRow) {
 	return rows
 }
 
-// Changes counts the rows on which the first and the best prompt differ. The run must have a result.
-func (v *runView) Changes() report.Changes {
-	return report.CountChanges(v.Result.Baseline.Outcomes, v.Result.Best.Outcomes)
-}
-
-// Comparisons say what the paired test found, how the result compares with earlier versions, and what became of the tag.
-func (v *runView) Comparisons() (sentences []string) {
-	if r := v.Result; r.Verdict == tuner.Unmeasured {
-		sentences = append(sentences, "No rows were held out, so new rows may score lower.")
-	} else {
-		sentences = append(sentences, report.Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
+// rowsAt returns some of the rows that the report is of.
+func (v *runView) rowsAt(places report.Places) (rows []scoredRow) {
+	for _, i := range places {
+		rows = append(rows, v.Rows[i])
 	}
-	for _, rival := range v.Standing.Against {
-		sentences = append(sentences, report.Rival(v.Tuning, rival))
-	}
-	if why := v.Standing.TagStays; why != "" {
-		sentences = append(sentences, "The tag "+v.Settings.Spec.Tag+" was not moved: "+why+".")
-	}
-	return sentences
+	return rows
 }
 
 // changedRows returns the rows whose score moved in the direction of sign, the furthest first.
@@ -158,12 +140,6 @@ func (v *runView) Actions() []link {
 	return []link{{"Compare", diffURL(before, after)}, {"Try it", tryURL(before, after)}, {"Use it", useURL(after.Ref(), after.Model)}, {"Download", runURL(v.ID) + "/file"}}
 }
 
-// Whole reports whether a step was scored on all the rows that steer the search. The score of one that was dropped sooner compares with no other.
-func (v *runView) Whole(step runlog.Step) bool { return step.Rows > 0 && step.Rows >= v.Steps[0].Rows }
-
-// Stop says why the search stopped.
-func (v *runView) Stop() string { return report.Stop(v.Result.StopReason) }
-
 // Further is the command that takes a stopped run past its limit.
 func (v *runView) Further() string {
 	flag := tune.FurtherFlag(v.Tuning, v.Settings.Spec.Search)
@@ -188,19 +164,19 @@ func (v *runView) Climb() chart.Chart {
 		Y:       scoreAxis(v.Metric),
 	}
 	best := chart.Line{}
-	for _, step := range v.Steps {
+	for _, step := range v.Report.Steps {
 		at := chart.Point{X: step.Usage.ModelSeconds / unit, Y: step.Score}
 		if n := len(best.Points); n > 0 {
 			best.Points = append(best.Points, chart.Point{X: at.X, Y: best.Points[n-1].Y})
 		}
-		if !v.Whole(step) {
+		if !step.Whole {
 			continue
 		}
 		fate := "reverted"
 		if step.Kept {
 			fate, best.Points = "kept", append(best.Points, at)
 		}
-		title := fmt.Sprintf("Step %d, %s: %s on %s, %s", step.Number, step.Move, say.Score(step.Score), say.Count(step.Rows, "row"), fate)
+		title := fmt.Sprintf("Step %d, %s: %s on %s, %s", step.Number, step.Title, say.Score(step.Score), say.Count(step.Rows, "row"), step.Fate)
 		c.Marks = append(c.Marks, chart.Mark{Point: at, Class: fate, Title: title, Href: fmt.Sprint("#step-", step.Number)})
 	}
 	c.Lines = []chart.Line{best}
@@ -222,45 +198,10 @@ type bar struct {
 	Cost     *report.RowCost
 }
 
-// Bars sets the first and the best prompt beside the methods that use no model.
-func (v *runView) Bars() []bar {
-	r := v.Result
-	bars := []bar{
-		{"Before", r.Baseline.Score, r.Baseline.Interval, true, new(report.CostPerRow(r.Baseline.Outcomes))},
-		{"After", r.Best.Score, r.Best.Interval, false, new(report.CostPerRow(r.Best.Outcomes))},
-	}
-	for _, method := range report.NoModelMethods(*r) {
-		bars = append(bars, bar{Name: "No model: " + method, Score: r.NoModel[method], Plain: true})
+// Bars draws the report's scores.
+func (v *runView) Bars() (bars []bar) {
+	for _, s := range v.Report.Scores {
+		bars = append(bars, bar{strings.TrimSuffix(report.Capital(s.Name)+": "+s.Method, ": "), s.Score, s.Interval, s.Name == "before" || s.Cost == nil, s.Cost})
 	}
 	return bars
-}
-
-// A finding is a sentence about a result.
-type finding struct {
-	Text    string
-	BadNews bool
-}
-
-// ModelAdds sets the result against the methods that need no chat model.
-func (v *runView) ModelAdds() (f finding) {
-	f.Text, f.BadNews = report.ModelAdds(*v.Result)
-	return f
-}
-
-// Unsure says how many rows are unsure, if that is of interest.
-func (v *runView) Unsure() string {
-	return report.Coverage(v.Result.Best, v.Result.Prompt.ErrorLimit)
-}
-
-type stageRow struct {
-	tuner.StageMeasure
-	Does, Share string
-}
-
-// Stages lists the stages that answered some of the rows.
-func (v *runView) Stages() (rows []stageRow) {
-	for _, s := range v.Result.Best.Stages {
-		rows = append(rows, stageRow{s, report.Stage(s.Name), report.Share(s, v.Result.Best)})
-	}
-	return rows
 }

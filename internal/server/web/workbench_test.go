@@ -115,7 +115,7 @@ func (s site) await(path, pattern string) string {
 
 const (
 	tuneForm   = "name=tickets&model=small:1b&steps=2"
-	hasVerdict = `(?s)class="badge (done|stopped)".*went from`
+	hasVerdict = `(?s)class="badge (done|stopped)".*(went from|beat the starting|already gets)`
 )
 
 // hang has a server's chat requests wait, after the first few, until their callers give up.

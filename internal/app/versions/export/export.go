@@ -3,7 +3,6 @@ package export
 
 import (
 	"github.com/prompttune/prompttune/catalog"
-	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/versions/archive"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -34,7 +33,7 @@ func Catalog(s catalog.Snapshot) (e Export, err error) {
 
 // portable returns p as a medium can carry it, and records what that loses.
 func (e *Export) portable(p prompt.Prompt, to prompt.Medium) prompt.Prompt {
-	e.NeverAsked = report.NeedsNoChat(p)
+	e.NeverAsked = len(p.Stages) == 1 && p.Stages[0].Name == prompt.StageFitted
 	p, e.Lost = p.Portable(to)
 	e.Examples, e.NotPlain = len(p.Examples), len(e.Lost) > 0
 	return p

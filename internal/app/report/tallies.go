@@ -12,6 +12,8 @@ import (
 type Tally struct {
 	Name string
 	tuner.Count
+	// MissedRows lack something that they want, and ExtraRows have something that they do not.
+	MissedRows, ExtraRows Places
 }
 
 // Missed counts what was wanted and not given.
@@ -29,23 +31,25 @@ func (t Tally) Recall() float64 { return float64(t.Right) / float64(max(t.Wanted
 // F1 returns the harmonic mean of precision and recall.
 func (t Tally) F1() float64 { return float64(2*t.Right) / float64(max(t.Wanted+t.Given, 1)) }
 
-// Tallies adds up the outcomes' counts, for each name that was wanted or given. Those with the most mistakes come first.
-func Tallies(outcomes []tuner.Outcome) []Tally {
+// tallies adds up the outcomes' counts, for each name that was wanted or given. Those with the most mistakes come first.
+func tallies(outcomes []tuner.Outcome) []Tally {
 	byName := map[string]Tally{}
-	for _, o := range outcomes {
+	for i, o := range outcomes {
 		for name, c := range o.Counts {
-			if t := byName[name]; c.Wanted+c.Given > 0 {
-				byName[name] = Tally{name, tuner.Count{Right: t.Right + c.Right, Wanted: t.Wanted + c.Wanted, Given: t.Given + c.Given}}
+			t := byName[name]
+			t.Name, t.Count = name, tuner.Count{Right: t.Right + c.Right, Wanted: t.Wanted + c.Wanted, Given: t.Given + c.Given}
+			if c.Right < c.Wanted {
+				t.MissedRows = append(t.MissedRows, i)
+			}
+			if c.Right < c.Given {
+				t.ExtraRows = append(t.ExtraRows, i)
+			}
+			if t.Wanted+t.Given > 0 {
+				byName[name] = t
 			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b Tally) int {
 		return cmp.Or(b.Missed()+b.Extra()-a.Missed()-a.Extra(), cmp.Compare(a.Name, b.Name))
 	})
-}
-
-// HasLists reports whether a measure is of an extraction that is scored by the items of its lists.
-func HasLists(m tuner.Measure) bool {
-	_, ok := m.Metrics["item_f1"]
-	return ok
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
-	"github.com/prompttune/prompttune/internal/text/value"
-	"github.com/prompttune/prompttune/tuner"
 )
 
 // File names the file of some of a run's rows: without its folder, if that tells it from the run's other file.
@@ -44,40 +41,4 @@ func Answers(t runlog.Tuning, origins []runlog.Origin) string {
 		add(t.SearchOrigin(), "%s, as %s answers.", t.Best())
 	}
 	return strings.Join(sentences, " ")
-}
-
-// Stop finishes the sentence "The search stopped …".
-func Stop(reason tuner.StopReason) string {
-	return cmp.Or(map[tuner.StopReason]string{
-		tuner.StopTarget:     "because it reached the target",
-		tuner.StopConverged:  "because no move still helped",
-		tuner.StopIterations: "at its limit of steps (--max-iterations)",
-		tuner.StopCalls:      "at its limit of requests (--max-calls)",
-		tuner.StopTokens:     "at its limit of tokens (--max-tokens)",
-		tuner.StopTime:       "at its limit of time (--max-time)",
-	}[reason], "early")
-}
-
-// FieldMistakes lists the ways in which answers have a field wrong, which are one more if some are unusable.
-func FieldMistakes(someUnusable bool) []string {
-	kinds := []string{"missed", "made up", "wrong value"}
-	if someUnusable {
-		kinds = append(kinds, "unusable reply")
-	}
-	return kinds
-}
-
-// FieldMistake returns one of [FieldMistakes], or "" if an outcome has the field right.
-func FieldMistake(o tuner.Outcome, field string) string {
-	switch want, got := o.Row.Want[field], o.Answer.Fields[field]; {
-	case o.Answer.Problem != "":
-		return "unusable reply"
-	case o.FieldRight(field):
-		return ""
-	case value.Equal(got, ""):
-		return "missed"
-	case value.Equal(want, ""):
-		return "made up"
-	}
-	return "wrong value"
 }
