@@ -69,7 +69,7 @@ func TestReportFitsEightyColumns(t *testing.T) {
 				t.Errorf("%d classes: too wide, or not safe: %q", classes, line)
 			}
 		}
-		for _, want := range []string{want, `"words alone" beats the tuned prompt`, "About 1,200 test rows"} {
+		for _, want := range []string{want, `"word classifier" beats the tuned prompt`, "About 1,200 test rows"} {
 			if !strings.Contains(strings.Join(strings.Fields(out.String()), " "), strings.Join(strings.Fields(want), " ")) {
 				t.Errorf("%d classes: no %q in\n%s", classes, want, out)
 			}

@@ -198,7 +198,7 @@ func TestRunSaysWhereItStands(t *testing.T) {
 
 		"About 1,200 test rows would settle it": func(r *runlog.Tuning) { r.Result.Verdict, r.Result.RowsToSettle = tuner.Inconclusive, 1200 },
 		"unmeasured On 5 training rows,":        func(r *runlog.Tuning) { r.Result.Verdict, r.Result.ScoredOn = tuner.Unmeasured, "training" },
-		`"words alone" beats the tuned prompt`:  func(r *runlog.Tuning) { r.Result.NoModel["words alone"] = 0.7 },
+		`"word classifier" beats the tuned prompt`:  func(r *runlog.Tuning) { r.Result.NoModel["words alone"] = 0.7 },
 		"Running: test 3 of 5 requests": func(r *runlog.Tuning) {
 			unfinished(r, runlog.Running)
 			r.Progress = runlog.Progress{Stage: "test", Done: 3, Total: 5}
