@@ -48,7 +48,7 @@ func TestPromptPageAndMovingATag(t *testing.T) {
 	s := newSite(t, Access{})
 	s.add(tickets()...)
 	wantText(t, s.get("/prompts/tickets@production?model=small:1b"),
-		"tickets @2 production", "@3 rewrite training 0.930 from @1", "0.900 0.82 to 0.96 60 test rows", "user I was charged twice", "user {content}")
+		"tickets @2 production", "@3 rewrite the text training 0.930 from @1", "0.900 0.82 to 0.96 60 test rows", "user I was charged twice", "user {content}")
 	wantText(t, s.want(200, "POST", "/tags", "ref=tickets@3&model=small:1b&tag=production"), "tickets @3 production", "production @2 → @3")
 	wantText(t, s.want(400, "POST", "/tags", "ref=tickets@1&model=small:1b&tag=7"), "use a word", "Sort the ticket.")
 	if page := s.get("/prompts/tickets@1?model=large:8b"); !strings.Contains(page, `<option value="production">`) {

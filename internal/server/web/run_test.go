@@ -81,7 +81,7 @@ func TestAStepThatWasDroppedEarlyHasNoScore(t *testing.T) {
 	run := smallRun()
 	run.Steps[1].Measure, run.Steps[1].Gain = tuner.Measure{Score: 0.987, Rows: 20}, -0.05
 	page := runFile(t, run)
-	if wantText(t, page, "2 rewrite dropped -0.050 20"); strings.Contains(page, "0.987") {
+	if wantText(t, page, "2 rewrite the text not kept -0.050 20"); strings.Contains(page, "0.987") {
 		t.Error("the page shows a score on half of the rows")
 	}
 }
@@ -113,7 +113,7 @@ func editedRun() runlog.Tuning {
 
 func TestRunShowsWhatBecameOfTheText(t *testing.T) {
 	page := runFile(t, editedRun())
-	wantText(t, page, "2 rule +0.125 − Be polite. + A refund is billing.", "locks a passage. Be polite.",
+	wantText(t, page, "2 edit a rule +0.125 − Be polite. + A refund is billing.", "locks a passage. Be polite.",
 		"pasted anywhere is tickets@2, which scored 0.625", "Reasoning: It names a price.")
 	if !regexp.MustCompile(`Sort the ticket\. <del>Be[^<]*</del><ins>A`).MatchString(page) {
 		t.Error("the changed words are not marked")
@@ -194,12 +194,12 @@ func TestRunSaysWhereItStands(t *testing.T) {
 		r.State, r.Search, r.Result, r.Summary = state, r.Result.Best.Outcomes, nil, nil
 	}
 	for want, change := range map[string]func(*runlog.Tuning){
-		"is better On 5 test rows that the search never saw, accuracy went from 0.200 to 0.400": func(*runlog.Tuning) {},
+		"Better: accuracy went from 0.200 to 0.400 on 5 test rows.": func(*runlog.Tuning) {},
 
-		"About 1,200 test rows would settle it": func(r *runlog.Tuning) { r.Result.Verdict, r.Result.RowsToSettle = tuner.Inconclusive, 1200 },
-		"unmeasured On 5 training rows,":        func(r *runlog.Tuning) { r.Result.Verdict, r.Result.ScoredOn = tuner.Unmeasured, "training" },
+		"About 1,200 test rows would settle it":     func(r *runlog.Tuning) { r.Result.Verdict, r.Result.RowsToSettle = tuner.Inconclusive, 1200 },
+		"on 5 training rows. No rows were held out": func(r *runlog.Tuning) { r.Result.Verdict, r.Result.ScoredOn = tuner.Unmeasured, "training" },
 		`"word classifier" beats the tuned prompt`:  func(r *runlog.Tuning) { r.Result.NoModel["words alone"] = 0.7 },
-		"Running: test 3 of 5 requests": func(r *runlog.Tuning) {
+		"Running: score the test rows 3 of 5 requests": func(r *runlog.Tuning) {
 			unfinished(r, runlog.Running)
 			r.Progress = runlog.Progress{Stage: "test", Done: 3, Total: 5}
 		},

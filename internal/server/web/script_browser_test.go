@@ -76,7 +76,7 @@ func liveUpdates(v visitor) {
 	defer session.Close()
 	s.check(session.SaveProgress(s.Context(), runlog.Progress{Stage: "test", Done: 3, Total: 5}))
 	v.MustElementR(".notice.running", "3 of 5")
-	v.want(`before.startsWith("rewrite,tickets@2,") && scrollY > 0`, "true")
+	v.want(`before.startsWith("rewrite the text,tickets@2,") && scrollY > 0`, "true")
 	v.want("place()", v.MustEval("() => before").Str())
 
 	down.Store(true)

@@ -71,7 +71,7 @@ func TestNewTuneInBrowser(t *testing.T) {
 	v.MustElement("[name=feedback]").MustInput("An invoice is billing.")
 	v.look("tune-asking")
 	v.press("Accept")
-	v.MustElementR("p", "went from")
+	v.MustElementR(".notice", "went from")
 
 	v.MustElement(".correction summary").MustClick()
 	v.look("fix-open")
