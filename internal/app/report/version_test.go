@@ -28,9 +28,9 @@ func TestAVersionSaysWhatHappensToARow(t *testing.T) {
 		}},
 	} {
 		v := catalog.Version{Model: "small", Scores: scores}
-		v.Prompt = prompt.Prompt{Text: "Classify.", Labels: []string{"a", "b"}, Stages: c.stages}
+		v.Prompt = prompt.Prompt{Text: "Classify.", Labels: []prompt.Label{{Name: "a"}, {Name: "b"}}, Stages: c.stages}
 		if c.stages != nil {
-			v.Prompt.Sources = []prompt.Source{{Name: "words"}}
+			v.Prompt.Sources = []prompt.Source{{Kind: "words"}}
 		}
 		if got := report.HowItAnswers(v); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
