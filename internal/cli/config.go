@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -51,9 +52,13 @@ func readTaskFile(ctx context.Context, c *console, cmd *cobra.Command, path stri
 	if err := readRawText(ctx, c, "--config", path, &text); err != nil {
 		return nil, err
 	}
-	var keys map[string]yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &keys); err != nil {
+	keys, err := keysOf(text)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a YAML file of keys and values: %w", path, err)
+	}
+	if test, ok := keys["test"]; ok && cmd.Name() == "eval" { // the job's data are what it was tuned on
+		keys["data"] = test
+		delete(keys, "test")
 	}
 	typed := map[string]bool{}
 	cmd.Flags().Visit(func(f *pflag.Flag) { typed[f.Name] = true })
@@ -89,7 +94,27 @@ func readTaskFile(ctx context.Context, c *console, cmd *cobra.Command, path stri
 			args = append(args, value)
 		}
 	}
+	if names := argumentsOf(cmd); len(args) < len(names) && slices.Contains(strings.Fields(cmd.Use), strings.ToUpper(names[len(args)])) {
+		return nil, fmt.Errorf("%s has no key %s: add it, or give it as an argument, as in: %s", path, names[len(args)], cmd.Use)
+	}
 	return args, nil
+}
+
+// keysOf returns the keys of a YAML text, which must all be in one document.
+func keysOf(text string) (keys map[string]yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document map[string]yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return keys, nil
+		case err != nil:
+			return nil, err
+		case len(keys) == 0:
+			keys = document
+		case len(document) > 0:
+			return nil, errors.New("a line of --- parts it into several documents: take that line out")
+		}
+	}
 }
 
 // valuesOf returns a key's value or values as they are written, so that 007 and no stay texts. Paths are taken from dir.

@@ -29,7 +29,7 @@ and labelled. It takes only a few steps, and saves its versions under the name "
 	}
 	cmd.Flags().StringVar(&o.Models.Task.Name, "model", "smollm2:360m", "`model` to tune the prompt for")
 	cmd.Flags().IntVar(&o.Search.MaxIterations, "max-iterations", 3, "largest `number` of steps; the first scores the starting prompt")
-	cmd.Flags().Uint64Var(&o.Search.Seed, "seed", 0, "`number` that decides the split and every sample")
+	cmd.Flags().Uint64Var(&o.Search.Seed, "seed", 0, "`number` that decides the validation rows and every sample, but not the test rows")
 	cmd.Flags().BoolVar(&sample, "sample", false, "write the sample to standard output as CSV, and do nothing else")
 	bindClassifiers(cmd, &o.Spec)
 	return cmd

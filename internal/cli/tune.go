@@ -65,7 +65,7 @@ to standard error, and the report to standard output.`,
 		flags.StringVar(&search.Metric, "metric", "", "`metric` to raise, such as accuracy, macro_f1 or recall (default: by the task and the data)")
 		flags.Float64Var(&search.Target, "target", search.Target, "`score` at which the search stops")
 		bindLimits(cmd, search)
-		flags.Uint64Var(&search.Seed, "seed", 0, "`number` that decides the split and every sample")
+		flags.Uint64Var(&search.Seed, "seed", 0, "`number` that decides the validation rows and every sample, but not the test rows")
 		flags.IntVar(&search.Shots, "shots", 0, "largest `number` of examples in a prompt; 0 for none (default: the search chooses)")
 		flags.IntVar(&search.MaxExamples, "max-examples", search.MaxExamples, "`number` of wrong rows shown to the mutator")
 		flags.StringVar(&search.Reason, "reason", search.Reason, "`when` the model reasons before it answers: always, never, or auto where that earns its cost")

@@ -199,7 +199,7 @@ type Evaluation struct {
 	Trial
 	Against *Rival `json:"against,omitempty"`
 	// Unseen is the same on the rows that were not used in tuning, where the file has both kinds.
-	Unseen *Evaluation `json:"-"`
+	Unseen *Evaluation `json:"unseen,omitempty"`
 }
 
 // A Rival is a trial that another is held against, on the same rows.

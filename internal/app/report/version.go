@@ -62,7 +62,7 @@ func HowItAnswers(v catalog.Version) (sentences []string) {
 		if i == 0 {
 			which = "For every row"
 		}
-		if len(stage.Stacks) > 0 && len(p.Sources) > 0 {
+		if len(stage.Stacks) > 0 && slices.ContainsFunc(p.Sources, func(s prompt.Source) bool { return weighed(p, s) }) {
 			combined = ", and its answer is combined with that of " + map[bool]string{true: trained(p), false: "the " + trainedNoun(p)}[i == 0]
 		}
 		switch when := whenSure(stage, i == len(stages)-1) + shareOf(v, stage.Name); stage.Name {
@@ -104,6 +104,9 @@ func trained(p prompt.Prompt) string {
 	}
 	var from []string
 	for _, source := range p.Sources {
+		if !weighed(p, source) { // it is held only to tell what is out of scope
+			continue
+		}
 		if source.Model != "" {
 			from = append(from, "embeddings (by "+source.Model+")")
 		} else {
@@ -111,6 +114,13 @@ func trained(p prompt.Prompt) string {
 		}
 	}
 	return "a classifier trained on your rows' " + strings.Join(from, " and ")
+}
+
+// weighed reports whether a source has a say in any answer.
+func weighed(p prompt.Prompt, source prompt.Source) bool {
+	return slices.ContainsFunc(p.Stages, func(stage prompt.Stage) bool {
+		return slices.ContainsFunc(stage.Stacks, func(stack prompt.Stack) bool { return stack.Weights[source.Kind] != 0 })
+	})
 }
 
 func whenSure(stage prompt.Stage, last bool) string {

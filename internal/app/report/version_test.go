@@ -10,7 +10,7 @@ import (
 )
 
 func TestAVersionSaysWhatHappensToARow(t *testing.T) {
-	stacks := []prompt.Stack{{MinConfidence: 0.9}}
+	stacks := []prompt.Stack{{MinConfidence: 0.9, Weights: map[string]float64{"words": 1}}}
 	fitted, model := prompt.Stage{Name: prompt.StageFitted, Stacks: stacks}, prompt.Stage{Name: prompt.StageModel, Stacks: stacks}
 	scores := []catalog.Score{{ScoredOn: catalog.OnTest, Rows: 40, Stages: map[string]int{prompt.StageFitted: 30, prompt.StageModel: 10}}}
 	for name, c := range map[string]struct {
@@ -30,7 +30,7 @@ func TestAVersionSaysWhatHappensToARow(t *testing.T) {
 		v := catalog.Version{Model: "small", Scores: scores}
 		v.Prompt = prompt.Prompt{Text: "Classify.", Labels: []prompt.Label{{Name: "a"}, {Name: "b"}}, Stages: c.stages}
 		if c.stages != nil {
-			v.Prompt.Sources = []prompt.Source{{Kind: "words"}}
+			v.Prompt.Sources = []prompt.Source{{Kind: "words"}, {Kind: "embedding", Model: "without a weight"}}
 		}
 		if got := report.HowItAnswers(v); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
