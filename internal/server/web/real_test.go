@@ -33,7 +33,7 @@ func TestRealUploadLabelTuneAndAnswer(t *testing.T) {
 	wantText(t, person.page(), "70 of 140 rows labelled")
 
 	run := s.await(s.post(file+"/tune", "name=tickets&steps=2&model="+model), hasVerdict)
-	wantText(t, s.get(run), "test rows that the search never saw")
+	wantText(t, s.get(run), "accuracy went from", "on 14 test rows")
 	query := regexp.MustCompile(`/answer\?([^"]+)"`).FindStringSubmatch(s.get("/use/tickets"))[1]
 	job := s.await(s.post(file+"/answer", strings.ReplaceAll(query, "&amp;", "&")), "<h2>140 rows answered")
 	records, err := csv.NewReader(strings.NewReader(s.get(job + "/file"))).ReadAll()
