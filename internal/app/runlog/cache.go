@@ -64,6 +64,11 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 	if err != nil {
 		return llm.Reply{}, err
 	}
+	// The journal names each key of the cache that the run uses, so that Delete finds them.
+	var used []entry
+	if inRun != inCache {
+		used = []entry{{key: inCache, session: c.session}}
+	}
 	stored, recalled := c.session.recall(inRun)
 	found := recalled
 	if !recalled {
@@ -74,7 +79,7 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 	// A reply without its log probabilities is a fault, though an earlier release may have stored it.
 	if reply, err := cachedReply(stored); found && (err != nil || !features.Missing(req, reply)) {
 		if err == nil && !recalled {
-			err = c.log.store(ctx, entry{key: inRun, value: stored, session: c.session})
+			err = c.log.store(ctx, append(used, entry{key: inRun, value: stored, session: c.session})...)
 		}
 		return reply, err
 	}
@@ -86,9 +91,9 @@ func (c cachedModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, 
 	if err != nil {
 		return reply, err
 	}
-	return reply, c.log.store(ctx,
+	return reply, c.log.store(ctx, append(used,
 		entry{key: inRun, value: string(data), session: c.session},
-		entry{key: inCache, value: string(data), cache: reply.Finish != llm.Failed && reply.AnsweredBy == ""})
+		entry{key: inCache, value: string(data), cache: reply.Finish != llm.Failed && reply.AnsweredBy == ""})...)
 }
 
 func (l *Log) lookUp(k key) (stored string, found bool, err error) {

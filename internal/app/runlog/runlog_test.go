@@ -264,3 +264,17 @@ func BenchmarkCache(b *testing.B) {
 	wg.Wait()
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "rows/s")
 }
+
+func TestDeleteTakesARunsRepliesOutOfTheCache(t *testing.T) {
+	for _, cacheKey := range []string{"a", "a at http://127.0.0.1:1"} {
+		ctx, log, model := t.Context(), open(t), new(counter)
+		must(log.Cached(model, cacheKey).Generate(ctx, request(0))) // the run gets this one from the cache
+		must(log.Cached(model, cacheKey).Generate(ctx, request(9))) // and never asks this one
+		s := begin(t, log)
+		for i := range 3 {
+			must(s.Cached(model, cacheKey).Generate(ctx, request(i)))
+		}
+		check(t, s.End(ctx, runlog.Done, nil), s.Close(), log.Delete(ctx, s.Run.ID))
+		equal(t, "replies left of "+cacheKey, must(log.CacheSize(ctx)).Replies, 1)
+	}
+}
