@@ -39,7 +39,7 @@ func (s *style) learn(cell string, isJSON bool, labels []string) {
 		if s.sample == "" || len(items) > 1 && !strings.Contains(s.sample, ",") {
 			s.sample = cell
 		}
-	case strings.HasPrefix(cell, "{") && pyliteral.Len(cell) == len(cell):
+	case len(membersOf(cell)) > 0:
 		s.sample = cmp.Or(s.sample, cell)
 	case !isList && len(labels) > 1 && s.joiner == "":
 		for _, found := range joiner.FindAllString(cell, -1) {
@@ -50,6 +50,15 @@ func (s *style) learn(cell string, isJSON bool, labels []string) {
 	}
 }
 
+// membersOf returns the members of a cell that is an object. A label such as {other} has none.
+func membersOf(cell string) []sheet.Member {
+	if !strings.HasPrefix(cell, "{") || pyliteral.Len(cell) != len(cell) {
+		return nil
+	}
+	object, _ := pyliteral.JSON(cell)
+	return sheet.Members([]byte(object))
+}
+
 // isScalar reports whether a text is a number or a truth value as JSON writes them.
 func isScalar(text string) bool {
 	return json.Valid([]byte(text)) && text != "null" && strings.IndexAny(text, `"[{`) != 0
@@ -58,7 +67,7 @@ func isScalar(text string) bool {
 // styled returns labels as the file writes them, for a cell that held old.
 func (f *File) styled(labels []string, old string) any {
 	s := f.style
-	if strings.IndexAny(old, "[{") == 0 && len(old) > 2 && (s.vector || old[0] == '{' || len(labels) < 2) {
+	if items, _ := listOf(old); len(membersOf(old)) > 0 || len(items) > 0 && (s.vector || len(labels) < 2) {
 		s.sample = old
 	}
 	joinable := s.joiner != "" && len(labels) > 0 && !slices.ContainsFunc(labels, func(label string) bool { return strings.Contains(label, strings.TrimSpace(s.joiner)) })
@@ -90,9 +99,7 @@ func (s style) write(labels []string) string {
 		comma, colon = ", ", ": "
 	}
 	var items []string
-	if s.sample[0] == '{' {
-		object, _ := pyliteral.JSON(s.sample)
-		members := sheet.Members([]byte(object))
+	if members := membersOf(s.sample); len(members) > 0 {
 		if _, isMark := columns.Mark(string(members[0].Value)); len(members) == 1 && !isMark {
 			return "{" + s.quote(members[0].Name) + colon + s.quote(strings.Join(labels, "|")) + "}"
 		}
