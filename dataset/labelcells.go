@@ -71,7 +71,7 @@ func (p labelParser) parse(cell string) (labels []string, err error) {
 		}
 		return nil, noLabel()
 	case strings.ContainsAny(trimmed, "\r\n"):
-		return nil, fmt.Errorf("the label %s runs over several lines: close its quote, or pass --task judged if the answers are isLabel text", quote(trimmed))
+		return nil, fmt.Errorf("the label %s runs over several lines: close its quote, or pass --task judged if the answers are free text", quote(trimmed))
 	case p.separator != "":
 		return splitLabels(cell, p.separator, p.known), nil
 	}

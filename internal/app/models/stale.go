@@ -67,5 +67,5 @@ func (m Model) StaleWarning(v catalog.Version) string {
 	if m.Fit(v) == Fits {
 		return ""
 	}
-	return fmt.Sprintf("%s has changed since %s was calibrated to it (its digest differs): tune --from %[2]s Fits the calibration anew", v.Model, v.ID().Ref())
+	return fmt.Sprintf("%s has changed since %s was calibrated to it (its digest differs): tune --from %[2]s fits the calibration anew", v.Model, v.ID().Ref())
 }
