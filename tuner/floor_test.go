@@ -6,6 +6,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -49,5 +50,21 @@ func TestAConfidenceThatCostsScoreIsStoredButDoesNotEndTheRun(t *testing.T) {
 		if unsure := result.Best.Outcomes[0].Answer.Unsure; unsure != (coverage == 0) || result.Prompt.NeverSure() != unsure {
 			t.Errorf("at a limit of %v, unsure is %v", rate, unsure)
 		}
+	}
+}
+
+func TestTheNoteOnGoingBackNamesAStepThatWasKept(t *testing.T) {
+	rows := colourRows(60)
+	model := &recorder{answer: func(req llm.Request) llm.Reply {
+		for _, row := range rows[10:] { // right only if it is asked once, with no reasoning
+			if last(req) == row.Input["content"] && len(req.Messages) <= 2 && !strings.Contains(strings.ToLower(req.Messages[0].Content), "step") {
+				return llm.Reply{Text: row.Want[dataset.Answer]}
+			}
+		}
+		return llm.Reply{Text: "unsure"}
+	}}
+	result := tuneAll(t, tuner.Judged(scorer.TokenF1(), 0.7), model, thirds(rows), tuner.Settings{Reason: tuner.ReasonAlways, MaxIterations: 4})
+	if got := history(result); !strings.HasSuffix(got, "- restore+") || !strings.Contains(strings.Join(result.Notes, " "), "use the version of step 2") {
+		t.Errorf("%s, notes %q", got, result.Notes)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner"
+	"github.com/prompttune/prompttune/tuner/climb"
 )
 
 func assertEqual(t *testing.T, got, want any) {
@@ -193,5 +194,19 @@ func TestAnAnswerUnderTheWrongKeyIsRefused(t *testing.T) {
 		if !errors.Is(err, tuner.ErrSettings) || !strings.Contains(err.Error(), `line 7 wants an answer under "Label"`) {
 			t.Errorf("%T: %v", task, err)
 		}
+	}
+}
+
+// withoutSimpleMethods has no method that needs no model.
+type withoutSimpleMethods struct{ tuner.BuiltinTask }
+
+func (withoutSimpleMethods) NoModel(context.Context, *climb.Search, []dataset.Row, []dataset.Row) (map[string][]tuner.Outcome, error) {
+	return nil, nil
+}
+
+func TestATaskWithNoSimpleMethodStillHasItsClassifierScored(t *testing.T) {
+	result := tuneAll(t, withoutSimpleMethods{tuner.Multiclass(colours)}, obedient(), thirds(colourRows(150)), tuner.Settings{MaxIterations: 2})
+	if _, ok := result.NoModel["words alone"]; !ok || len(result.NoModel) != 1 {
+		t.Errorf("got %v", result.NoModel)
 	}
 }

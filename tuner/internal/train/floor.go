@@ -39,8 +39,12 @@ func (s *trainer) restoreStart(ctx context.Context) error {
 	if s.Settings.Reason == climb.ReasonAlways && !prompts.AlwaysReasons(s.start) {
 		owed = "reasoning"
 	}
+	kept := len(s.Steps)
+	for !s.Steps[kept-1].Kept {
+		kept--
+	}
 	s.Note("With %s the prompt scored %s, and the starting prompt %s, so the run ends with the starting prompt. If you need %[1]s more than the score, use the version of step %[4]d.",
-		owed, say.Score(s.Best.Score), say.Score(step.Score), len(s.Steps))
+		owed, say.Score(s.Best.Score), say.Score(step.Score), kept)
 	step.Move, step.Reason, step.Gain = "restore", "back to the starting prompt, which scored higher", step.Score-s.Best.Score
 	if s.Settings.MaxError > 0 && !prompts.HasConfidence(s.start) {
 		step.Prompt = s.withLimitOnAll(step.Prompt)

@@ -128,9 +128,11 @@ func (k *knownRows) fitted(ctx context.Context, source prompt.Source, out ...int
 func (k *knownRows) fit(ctx context.Context, source prompt.Source, train []int) (_ prompt.Source, err error) {
 	key := k.keyOf(source)
 	if k.learners[key] == nil {
-		if k.learners[key], err = k.newLearner(ctx, source); err != nil {
+		learner, err := k.newLearner(ctx, source)
+		if err != nil {
 			return source, err
 		}
+		k.learners[key] = learner
 	}
 	if evidence.Kinds[source.Kind].Embeds { // a row with no usable vector teaches nothing
 		train = slices.DeleteFunc(train, func(place int) bool { return k.embedding(source, place).Problem != "" })
