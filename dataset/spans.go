@@ -53,10 +53,10 @@ func findUnit(s *Set, table *sheet.Table, answers, texts int) offsetUnit {
 		if err != nil { // it comes again when the rows are read
 			break
 		}
-		spans, _ := spansIn(rec.Cells[answers])
 		if utf8.RuneCountInString(rec.Cells[texts]) == len(rec.Cells[texts]) {
 			continue
 		}
+		spans, _ := spansIn(rec.Cells[answers])
 		for i, unit := range offsetUnits {
 			differs := false
 			for _, span := range spans {

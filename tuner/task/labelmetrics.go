@@ -58,8 +58,9 @@ func (t labelTask) prefix(i int) (string, bool) {
 }
 
 func (t labelTask) Evaluate(outcomes []measure.Outcome) measure.Metrics {
-	metrics := t.Totals(outcomes)
-	for i, c := range t.tallies(outcomes)[:len(t.labels)] {
+	counts := t.tallies(outcomes)
+	metrics := labelTotals(counts)
+	for i, c := range counts[:len(t.labels)] {
 		if prefix, ok := t.prefix(i); ok {
 			c.addTo(metrics, prefix)
 		}
@@ -69,7 +70,10 @@ func (t labelTask) Evaluate(outcomes []measure.Outcome) measure.Metrics {
 
 // Totals returns the metrics that are over all labels.
 func (t labelTask) Totals(outcomes []measure.Outcome) measure.Metrics {
-	counts := t.tallies(outcomes)
+	return labelTotals(t.tallies(outcomes))
+}
+
+func labelTotals(counts []tally) measure.Metrics {
 	var right, rows float64
 	for _, c := range counts {
 		right, rows = right+c.right, rows+c.wanted

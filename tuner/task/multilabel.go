@@ -86,8 +86,9 @@ func (t multilabelTask) tallies(outcomes []measure.Outcome) []tally {
 }
 
 func (t multilabelTask) Evaluate(outcomes []measure.Outcome) measure.Metrics {
-	metrics := t.Totals(outcomes)
-	for i, c := range t.tallies(outcomes)[:len(t.labels)] {
+	counts := t.tallies(outcomes)
+	metrics := multilabelTotals(outcomes, counts)
+	for i, c := range counts[:len(t.labels)] {
 		c.addTo(metrics, "per_class_"+t.labels[i]+"_")
 	}
 	return metrics
@@ -95,7 +96,10 @@ func (t multilabelTask) Evaluate(outcomes []measure.Outcome) measure.Metrics {
 
 // Totals returns the metrics that are over all labels.
 func (t multilabelTask) Totals(outcomes []measure.Outcome) measure.Metrics {
-	counts := t.tallies(outcomes)
+	return multilabelTotals(outcomes, t.tallies(outcomes))
+}
+
+func multilabelTotals(outcomes []measure.Outcome, counts []tally) measure.Metrics {
 	metrics := measure.Metrics{"accuracy": wholeRows(outcomes), "macro_f1": macroF1(counts)}
 	var all tally
 	for _, c := range counts {

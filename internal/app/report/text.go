@@ -68,11 +68,14 @@ type Plain struct {
 // else the last that also has checks on the reply. It is the zero Plain if there is none.
 func bestPlain(t runlog.Tuning) (best Plain) {
 	for _, step := range t.Steps {
+		if !step.Kept {
+			continue
+		}
 		_, lost := step.Prompt.Portable(prompt.AsText)
 		_, lostInRequest := step.Prompt.Portable(prompt.AsRequests)
 		_, _, calibrated := step.Prompt.FittedOn()
 		onlyChecks := len(lostInRequest) == 0 && !calibrated && !step.Prompt.PerField
-		if step.Kept && (len(lost) == 0 || onlyChecks && (best.Version == 0 || len(best.Lost) > 0)) {
+		if len(lost) == 0 || onlyChecks && (best.Version == 0 || len(best.Lost) > 0) {
 			best = Plain{step, lost}
 		}
 	}

@@ -131,7 +131,10 @@ func (c *chooser) checkNoNestedAnswer() error {
 			return c.whichAnswer(own, fmt.Sprintf("; to extract all of it as fields, pass %s %s", labelFlag, c.titles([]column{col})))
 		}
 	}
-	if others := c.leaves(c.free()); !named && slices.ContainsFunc(others, func(l leaf) bool { return NamesAnswer(l.name) && l.distinct > 1 }) {
+	if named {
+		return nil
+	}
+	if others := c.leaves(c.free()); slices.ContainsFunc(others, func(l leaf) bool { return NamesAnswer(l.name) && l.distinct > 1 }) {
 		return c.whichAnswer(others, ", or a column: "+c.titles(c.all))
 	}
 	return nil

@@ -93,8 +93,12 @@ func taggerFor(p prompt.Prompt, f prompt.Field, rows []dataset.Row) (kind, whyNo
 // countItems counts the items of a field's values in rows, and those of them that pass the test made for their row's text.
 func countItems(p prompt.Prompt, field string, items func(string) []string, rows []dataset.Row, testFor func(input string) func(item string) bool) (passed, all int) {
 	for _, row := range rows {
+		wanted := items(row.Want[field])
+		if len(wanted) == 0 {
+			continue
+		}
 		test := testFor(prompts.TextOf(p, row.Input))
-		for _, item := range items(row.Want[field]) {
+		for _, item := range wanted {
 			if all++; test(item) {
 				passed++
 			}
