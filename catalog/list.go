@@ -119,7 +119,6 @@ func (c *Catalog) List(ctx context.Context, search string) ([]Entry, error) {
 	return entries, err
 }
 
-// newEntry sums up one line's versions, which come oldest first.
 // markSuperseded takes entries in order of name.
 func markSuperseded(ctx context.Context, tx *sql.Tx, entries []Entry) error {
 	for i, e := range entries {
@@ -137,6 +136,7 @@ func markSuperseded(ctx context.Context, tx *sql.Tx, entries []Entry) error {
 	return nil
 }
 
+// newEntry sums up one line's versions, which come oldest first.
 func newEntry(versions []Summary) Entry {
 	e := Entry{Name: versions[0].Name, Model: versions[0].Model, Versions: len(versions), Newest: versions[0], Tags: map[string]int{}, Best: best(versions)}
 	for _, v := range versions {

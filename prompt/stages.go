@@ -99,6 +99,14 @@ func checkStages(p Prompt) error {
 	return nil
 }
 
+// AsksModel reports whether any stage asks the model that the prompt is tuned for.
+func (p Prompt) AsksModel() bool {
+	return len(p.Stages) == 0 || slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Name == StageModel })
+}
+
+// NeedsNoChat reports whether the sources answer every row, so that no chat model is asked at any stage.
+func (p Prompt) NeedsNoChat() bool { return len(p.Stages) == 1 && p.Stages[0].Name == StageFitted }
+
 func (s Stack) decide(opinions []evidence.Opinion) evidence.Decision {
 	if len(s.Biases) > 0 {
 		return evidence.DecideEach(opinions, s.Weights, s.Biases, s.Shifts)

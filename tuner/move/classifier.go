@@ -27,7 +27,7 @@ func classifierMoves(s *climb.State) []climb.Move {
 		}}}
 	}
 	turns := 1
-	if !prompts.AsksModel(s.Best) && s.Best.Shape() != prompt.OneLabel && len(s.Best.Examples) == 0 && s.Settings.Shots >= 0 {
+	if !s.Best.AsksModel() && s.Best.Shape() != prompt.OneLabel && len(s.Best.Examples) == 0 && s.Settings.Shots >= 0 {
 		turns = 2 // a model that adds nothing as it is gets a try with examples
 	}
 	return []climb.Move{{Name: "join", Turns: turns, Essential: true, Holds: prompts.DescribeSources, Keep: confidenceKeep(s, climb.KeepIfNoWorse), Propose: func(ctx context.Context, s *climb.State) (p prompt.Prompt, err error) {

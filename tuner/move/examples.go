@@ -146,7 +146,7 @@ func coverLabels(labels []string, rows []dataset.Row, n int) (chosen []dataset.R
 // correctMove is for a starting prompt whose examples were taken from rows that
 // have been corrected since. It gives them the answers that the rows have now.
 func correctMove(s *climb.State) []climb.Move {
-	if s.Settings.Classic || len(s.Steps) > 1 || !prompts.AsksModel(s.Best) {
+	if s.Settings.Classic || len(s.Steps) > 1 || !s.Best.AsksModel() {
 		return nil
 	}
 	p, corrected := s.Best, 0

@@ -128,7 +128,7 @@ func textMoves(s *climb.State) []climb.Move {
 // wait for them, and have no use while the best prompt does not ask the model.
 func classifierFirst(s *climb.State, modelMoves ...[]climb.Move) []climb.Move {
 	moves := classifierMoves(s)
-	if s.Due(moves) || !prompts.AsksModel(s.Best) {
+	if s.Due(moves) || !s.Best.AsksModel() {
 		return moves
 	}
 	if moves = slices.Concat(modelMoves...); prompts.IgnoresModel(s.Best) && len(s.Feedback) == 0 {

@@ -48,10 +48,10 @@ type rowModel struct {
 }
 
 func (m *rowModel) Generate(ctx context.Context, req llm.Request) (llm.Reply, error) {
-	return m.Send(ctx, m.runner.model, req)
+	return m.send(ctx, m.runner.model, req)
 }
 
-func (m *rowModel) Send(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
+func (m *rowModel) send(ctx context.Context, model llm.Model, req llm.Request) (llm.Reply, error) {
 	for _, alter := range m.runner.alterations {
 		alter(&req)
 	}
@@ -80,7 +80,7 @@ func (m *rowModel) Describe(ctx context.Context) (llm.Info, error) {
 
 func (m *rowModel) Model(ctx context.Context, name string) (llm.Model, llm.Info, error) {
 	model, info, err := m.runner.others.Model(ctx, name)
-	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return m.Send(ctx, model, req) }), info, err
+	return llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) { return m.send(ctx, model, req) }), info, err
 }
 
 func (m *rowModel) Embedder(ctx context.Context, name string) (llm.Embedder, llm.Info, error) {

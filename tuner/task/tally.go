@@ -34,7 +34,7 @@ func total(counts map[string]measure.Count) (all measure.Count) {
 // rowF1 returns the F1 of one row's items. To give none where none are wanted is right.
 func rowF1(counts map[string]measure.Count) float64 {
 	if all := total(counts); !all.Exact() {
-		return tallyOf(all).f1()
+		return all.F1()
 	}
 	return 1
 }

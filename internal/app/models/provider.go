@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -47,17 +46,12 @@ func (m Model) CacheKeyFor(ctx context.Context, p prompt.Prompt) (string, error)
 	return m.Info.CacheKey() + info.CacheKey(), nil
 }
 
-// AsksModel reports whether any stage of a prompt asks the model that it is stored for.
-func AsksModel(p prompt.Prompt) bool {
-	return len(p.Stages) == 0 || slices.ContainsFunc(p.Stages, func(s prompt.Stage) bool { return s.Name == prompt.StageModel })
-}
-
 // WithoutChat returns what a prompt runs on if it never asks its model, which the server then need not have.
 func (r *Session) WithoutChat() Model { return Model{Provider: &provider{session: r}} }
 
 // ConnectFor finds a version's model, and warns if it has changed since the version was tuned.
 func (r *Session) ConnectFor(ctx context.Context, v catalog.Version) (Model, error) {
-	if !AsksModel(v.Prompt) {
+	if !v.Prompt.AsksModel() {
 		return r.WithoutChat(), r.Models.Check()
 	}
 	model, err := r.Connect(ctx, spec.Task, v.Model)

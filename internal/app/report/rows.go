@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
 )
@@ -29,7 +28,7 @@ func Answers(t runlog.Tuning, origins []runlog.Origin) string {
 	var sentences []string
 	add := func(origin runlog.Origin, format string, step runlog.Step) {
 		if rows := len(origins) - len(slices.DeleteFunc(slices.Clone(origins), func(o runlog.Origin) bool { return o == origin })); rows > 0 {
-			sentences = append(sentences, fmt.Sprintf(format, Origin(t, origin, rows), catalog.ID{Name: t.Name, Number: step.Version}.Ref()))
+			sentences = append(sentences, fmt.Sprintf(format, Origin(t, origin, rows), ref(t, step.Version)))
 		}
 	}
 	if t.Tested() {

@@ -30,7 +30,7 @@ func noModelScores(r tuner.Result) (scores []Score) {
 func modelAdds(r tuner.Result) Finding {
 	const noChat = "This version needs no chat model: what was trained on your rows answers alone."
 	best := append(noModelScores(r), Score{})[0]
-	needsNoChat := len(r.Prompt.Stages) == 1 && r.Prompt.Stages[0].Name == prompt.StageFitted
+	needsNoChat := r.Prompt.NeedsNoChat()
 	switch gain := r.Best.Score - best.Score; {
 	case needsNoChat && gain < 0:
 		return Finding{Text: fmt.Sprintf("%s On these rows, %q scores %s more.", noChat, best.Method, say.Score(-gain))}

@@ -79,7 +79,7 @@ func HowItAnswers(v catalog.Version) (sentences []string) {
 	if _, _, calibrated := p.FittedOn(); calibrated {
 		add("The model's answer is read from the probabilities of its first tokens, by weights trained on your rows (a calibration).")
 	}
-	if len(stages) == 1 && stages[0].Name == prompt.StageFitted {
+	if p.NeedsNoChat() {
 		add("No row reaches %s, so the text is never sent.", v.Model)
 	}
 	if limit := p.ErrorLimit; p.NeverSure() {

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -28,4 +29,4 @@ type Rival struct {
 }
 
 // Ahead reports whether the rival scored higher than the run's result, be it by chance or not.
-func (r Rival) Ahead() bool { return r.Score > r.NewScore+1e-9 }
+func (r Rival) Ahead() bool { return r.Score > r.NewScore+stats.Tiny }

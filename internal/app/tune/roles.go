@@ -17,7 +17,7 @@ func joinsEvidence(s tuner.Settings) bool { return !s.ModelOnly && !s.Plain && !
 
 // chooseEmbedder settles a new run's embedding model, and says what it is.
 func (s *search) chooseEmbedder(ctx context.Context) error {
-	task, named := s.Plan.Task.Task, s.Spec.Models.Embedder.Name != "" && s.Spec.Models.Embedder.Name != spec.NoModel
+	task, named := s.Plan.Task.Task, s.Spec.Models.Embedder.Named()
 	hasLabels := task == dataset.Classification || task == dataset.Multiclass || task == dataset.Multilabel
 	ownFormat := s.Plan.Start.HasOwnFormat()
 	switch inherited := models.EmbedderOf(s.Plan.Start); {

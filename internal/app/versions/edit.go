@@ -11,7 +11,6 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/naming/refs"
@@ -65,7 +64,7 @@ func (e Edit) Version(ctx context.Context, get Getter) (v catalog.Version, warni
 			warnings = append(warnings, fmt.Sprintf("these parts of %s hold only for its own text and model, and are left out: %s. tune --from %s fits them anew",
 				e.From, strings.Join(lost, "; "), e.Name))
 		}
-		if !models.AsksModel(v.Prompt) {
+		if !v.Prompt.AsksModel() {
 			warnings = append(warnings, fmt.Sprintf("%s answers every row with a classifier trained on your rows, and never asks the model, so this change alters no answer", e.From))
 		}
 	}

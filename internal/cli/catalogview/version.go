@@ -95,8 +95,10 @@ func (v View) scores(scores []catalog.Score, full bool) string {
 		}
 		rows = append(rows, []string{score(&s), interval, report.Rows(s), when(s.CreatedAt), short(s.DataHash), short(s.Digest), cmp.Or(s.Scorer, none)})
 	}
-	for i := 0; !full && i < len(rows); i++ {
-		rows[i] = slices.Delete(rows[i], 4, 6) // the hashes
+	if !full {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 4, 6) // the hashes
+		}
 	}
 	return v.Style.Table("  ", rows)
 }

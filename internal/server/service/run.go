@@ -134,7 +134,7 @@ type connection struct {
 // connection connects again now and then, to notice a model that was pulled anew.
 func (s *Service) connection(ctx context.Context, v catalog.Version) (_ *connection, err error) {
 	name := "" // for all versions that ask no chat model
-	if models.AsksModel(v.Prompt) {
+	if v.Prompt.AsksModel() {
 		name = v.Model
 	}
 	if known, ok := s.models.Load(name); ok && time.Since(known.(*connection).made) < time.Minute {

@@ -31,6 +31,18 @@ func NewRowFitter(t *sheet.Table, choice Choice, policy string) (*RowFitter, err
 	return f, nil
 }
 
+// Records yields the table's records, each as [RowFitter.Fit] gives it, and ends at the first error.
+func (f *RowFitter) Records(yield func(sheet.Record, error) bool) {
+	for rec, err := range f.table.Records() {
+		if err == nil {
+			rec, err = f.Fit(rec)
+		}
+		if !yield(rec, err) || err != nil {
+			return
+		}
+	}
+}
+
 // Fit returns the record with the pieces of its text joined, or as it is if
 // the extra cells are no part of the text, or an error if that cannot be told.
 func (f *RowFitter) Fit(rec sheet.Record) (sheet.Record, error) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/prompttune/prompttune/internal/text/value"
 )
 
 // SpelledIn reports whether a value is a number or a date that a text has, in any spelling.
@@ -17,7 +19,7 @@ func SpelledIn(text, v string) bool {
 
 // Stated returns the test of whether a text has a number or a date of some type, in any spelling.
 func Stated(text string) func(t Type, v string) bool {
-	text = strings.Map(plainDigit, text)
+	text = strings.Map(value.ASCIIDigit, text)
 	var numbers map[string]bool
 	var parts []string
 	return func(t Type, v string) bool {
@@ -35,18 +37,6 @@ func Stated(text string) func(t Type, v string) bool {
 		date, _ := time.Parse(time.DateOnly, iso)
 		return ok && hasDate(parts, date)
 	}
-}
-
-// plainDigit turns a digit of any script into one from 0 to 9. Unicode has each script's digits in a row.
-func plainDigit(r rune) rune {
-	if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
-		return r
-	}
-	zero := r
-	for unicode.IsDigit(zero - 1) {
-		zero--
-	}
-	return '0' + (r-zero)%10
 }
 
 var (

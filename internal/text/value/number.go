@@ -19,15 +19,20 @@ func ASCIIDigits(s string) string {
 		case '٬':
 			return ','
 		}
-		if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
-			return r
-		}
-		zero := r // each script's digits stand in a row, from zero
-		for unicode.IsDigit(zero - 1) {
-			zero--
-		}
-		return '0' + (r-zero)%10
+		return ASCIIDigit(r)
 	}, s)
+}
+
+// ASCIIDigit turns a digit of any script into one from 0 to 9, and leaves any other character as it is.
+func ASCIIDigit(r rune) rune {
+	if r <= unicode.MaxASCII || !unicode.IsDigit(r) {
+		return r
+	}
+	zero := r // each script's digits stand in a row, from zero
+	for unicode.IsDigit(zero - 1) {
+		zero--
+	}
+	return '0' + (r-zero)%10
 }
 
 var (

@@ -9,10 +9,7 @@ import (
 // A Place is a part of a text, by byte offsets.
 type Place struct{ Start, End int }
 
-// Locate returns where a phrase stands in a text, in any case and spacing, but not as a part of a word.
-func Locate(text, phrase string) []Place { return Locator(text)(phrase) }
-
-// Locator returns [Locate] for many phrases in one text.
+// Locator returns what finds where a phrase stands in a text, in any case and spacing, but not as a part of a word.
 func Locator(text string) func(phrase string) []Place {
 	haystack, offsets := squeeze(text)
 	return func(phrase string) []Place { return locate(text, haystack, offsets, phrase) }

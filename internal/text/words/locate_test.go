@@ -18,7 +18,7 @@ func TestLocate(t *testing.T) {
 		{"text", " ", nil},
 	} {
 		var got []string
-		for _, place := range Locate(c.text, c.phrase) {
+		for _, place := range Locator(c.text)(c.phrase) {
 			got = append(got, c.text[place.Start:place.End])
 		}
 		if !slices.Equal(got, c.want) {

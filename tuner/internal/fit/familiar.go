@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
+	"github.com/prompttune/prompttune/tuner/internal/lists"
 	"gonum.org/v1/gonum/mathext"
 )
 
@@ -86,11 +87,7 @@ func eachClassInTurn(rows []Known, n int) []Known {
 		taken[class]++
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(turn[a], turn[b]) })
-	kept := make([]Known, min(n, len(rows)))
-	for i := range kept {
-		kept[i] = rows[order[i]]
-	}
-	return kept
+	return lists.Pick(rows, order[:min(n, len(order))])
 }
 
 // floorOf returns the likeness below which a share of the rows lie, and that of most rows. The floor

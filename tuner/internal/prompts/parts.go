@@ -89,7 +89,7 @@ func RequestsOf(p prompt.Prompt, row dataset.Row) []llm.Request { return Rendere
 func Renderer(p prompt.Prompt) func(dataset.Row) []llm.Request {
 	compiled, err := ModelAlone(p).Compile()
 	return func(row dataset.Row) (requests []llm.Request) {
-		if err == nil && AsksModel(p) {
+		if err == nil && p.AsksModel() {
 			requests, _ = compiled.Render(row.Input)
 		}
 		return requests

@@ -8,11 +8,6 @@ import (
 	"github.com/prompttune/prompttune/prompt"
 )
 
-// AsksModel reports whether any of p's stages asks the model that is being tuned.
-func AsksModel(p prompt.Prompt) bool {
-	return len(p.Stages) == 0 || slices.ContainsFunc(p.Stages, func(s prompt.Stage) bool { return s.Name == prompt.StageModel })
-}
-
 // ModelAlone returns p as a prompt that takes the model's answer as it is.
 func ModelAlone(p prompt.Prompt) prompt.Prompt {
 	p.Sources, p.Stages, p.ErrorLimit = nil, nil, nil
@@ -21,7 +16,7 @@ func ModelAlone(p prompt.Prompt) prompt.Prompt {
 
 // AskingModel returns p with the model joined to its sources, if it does not ask the model already.
 func AskingModel(p prompt.Prompt) prompt.Prompt {
-	if AsksModel(p) {
+	if p.AsksModel() {
 		return p
 	}
 	return WithSources(p, p.Sources, prompt.StageModel)
@@ -34,7 +29,7 @@ func WithSources(p prompt.Prompt, sources []prompt.Source, stage string) prompt.
 }
 
 // JoinsModel reports whether p has a stage that weighs the model's replies.
-func JoinsModel(p prompt.Prompt) bool { return len(p.Stages) > 0 && AsksModel(p) }
+func JoinsModel(p prompt.Prompt) bool { return len(p.Stages) > 0 && p.AsksModel() }
 
 // IgnoresModel reports whether p asks the model, and gives its replies no say in any of several labels or fields.
 func IgnoresModel(p prompt.Prompt) bool {

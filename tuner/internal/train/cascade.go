@@ -44,7 +44,7 @@ func (s *trainer) cascade(ctx context.Context, p prompt.Prompt, seen []observati
 	k := s.knownRows()
 	var stages []trainedStage
 	places := k.sample(nil)
-	if prompts.AsksModel(p) {
+	if p.AsksModel() {
 		l, err := k.trainStage(ctx, p, prompt.StageModel, s.predictionsOf(p, seen))
 		if err != nil {
 			return p, "", err
@@ -97,7 +97,7 @@ func (s *trainer) cascade(ctx context.Context, p prompt.Prompt, seen []observati
 	if before != nil {
 		p = reasoningWhenUnsure(direct, p)
 	}
-	if p.Sources = prompts.UsedSources(p); !prompts.AsksModel(p) {
+	if p.Sources = prompts.UsedSources(p); !p.AsksModel() {
 		p = prompts.WithoutCalibrations(p)
 	}
 	if len(used) == 1 && used[prompt.StageFitted] {

@@ -16,7 +16,7 @@ func (s *trainer) beforeReasoning(ctx context.Context, p prompt.Prompt) (direct 
 	if len(kept) < 2 || !prompts.AlwaysReasons(p) || s.Settings.Reason != climb.ReasonAuto || s.Settings.Escalate != nil {
 		return direct, nil, nil
 	}
-	if direct = kept[len(kept)-2].Prompt; prompts.AlwaysReasons(direct) || direct.Calibration == nil || !prompts.AsksModel(direct) {
+	if direct = kept[len(kept)-2].Prompt; prompts.AlwaysReasons(direct) || direct.Calibration == nil || !direct.AsksModel() {
 		return direct, nil, nil
 	}
 	direct, seen, err := s.repliesOf(ctx, direct)
@@ -34,7 +34,7 @@ func (s *trainer) beforeReasoning(ctx context.Context, p prompt.Prompt) (direct 
 // hold one named reasoned. Of the two, it keeps only what those stages use.
 func reasoningWhenUnsure(direct, p prompt.Prompt) prompt.Prompt {
 	at := slices.IndexFunc(p.Stages, func(s prompt.Stage) bool { return s.Name == prompt.StageReasoned })
-	if at >= 0 && !prompts.AsksModel(p) {
+	if at >= 0 && !p.AsksModel() {
 		p.Stages[at].Name = prompt.StageModel
 		return p
 	}

@@ -37,7 +37,7 @@ var sourcesPart = part{
 				return err
 			}
 		}
-		if prompts.AsksModel(*p) {
+		if p.AsksModel() {
 			return nil
 		}
 		stage, err := known.fittedStage(ctx, *p, out)

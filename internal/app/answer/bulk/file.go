@@ -58,24 +58,13 @@ func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Pro
 	for _, i := range f.choice.Inputs {
 		f.Columns = append(f.Columns, columns.Title(table, i))
 	}
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if err != nil {
 			return nil, err
 		}
 		f.Rows, f.width = f.Rows+1, max(f.width, len(rec.Cells))
 	}
 	return f, nil
-}
-
-func (f *File) records(yield func(sheet.Record, error) bool) {
-	for rec, err := range f.table.Records() {
-		if err == nil {
-			rec, err = f.fitter.Fit(rec)
-		}
-		if !yield(rec, err) || err != nil {
-			return
-		}
-	}
 }
 
 func (f *File) values(rec sheet.Record) prompt.Values {
@@ -92,7 +81,7 @@ func (f *File) copyTo(path string, keep []string, answerFor func(sheet.Record) (
 	if err != nil {
 		return nil, err
 	}
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		var answer prompt.Answer
 		if err == nil {
 			answer, err = answerFor(rec)

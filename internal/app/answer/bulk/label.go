@@ -158,7 +158,7 @@ func (f *File) answerAll(ctx context.Context, j *journal, s Settings, summary *S
 
 	var readErr error
 	resuming := true
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if readErr = err; err != nil || ctx.Err() != nil {
 			break
 		}

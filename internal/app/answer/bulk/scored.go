@@ -46,7 +46,7 @@ func (f *File) WriteScored(path string, keep []string, all []Scored) error {
 // writeScored pairs the file's records with outcomes, which are in the same order but skip unlabelled rows.
 func (f *File) writeScored(w *sheet.Writer, scored Scored) error {
 	left := scored.Outcomes
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if err == nil && len(left) > 0 && left[0].Row.Line == rec.Line {
 			o := left[0]
 			err = w.Copy(rec, f.width, slices.Concat(answerCells(f.prompt, o.Answer), f.scoreCells(scored.Model, o))...)

@@ -131,17 +131,6 @@ func (f *File) labelAt() int {
 	return f.choice.Answers[0]
 }
 
-func (f *File) records(yield func(sheet.Record, error) bool) {
-	for rec, err := range f.table.Records() {
-		if err == nil {
-			rec, err = f.fitter.Fit(rec)
-		}
-		if !yield(rec, err) || err != nil {
-			return
-		}
-	}
-}
-
 func (f *File) row(rec sheet.Record) Row {
 	input := make(map[string]string, len(f.Inputs))
 	for j, i := range f.choice.Inputs {
@@ -156,7 +145,7 @@ func (f *File) row(rec sheet.Record) Row {
 // readLabels returns the labels of each line that has any, as tune reads them.
 func (f *File) readLabels(src *io.SectionReader, opts dataset.Options) (map[int][]string, error) {
 	filled, some := map[int][]string{}, false
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if err != nil {
 			return nil, err
 		}
@@ -213,7 +202,7 @@ func (f *File) takeLabels(set *dataset.Set, filled map[int][]string) {
 
 func (f *File) readRows() error {
 	f.Answers, f.lines = Answers{}, map[string]int{}
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if err != nil {
 			return err
 		}

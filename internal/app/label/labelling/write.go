@@ -33,7 +33,7 @@ func (f *File) Rewrite(path string, answers Answers, keep ...string) error {
 		return err
 	}
 	defer w.Discard()
-	for rec, err := range f.records {
+	for rec, err := range f.fitter.Records {
 		if err == nil {
 			err = w.Edit(rec, len(header), f.edits(rec, at, answers))
 		}
@@ -52,7 +52,7 @@ func (f *File) Patch(path string, answers Answers, keep ...string) error {
 		header = header[:len(f.table.Header)]
 	}
 	return f.table.Patch(path, header, func(yield func(sheet.Change, error) bool) {
-		for rec, err := range f.records {
+		for rec, err := range f.fitter.Records {
 			change := sheet.Change{Record: rec}
 			if err == nil {
 				change = adapter.AddingReply(sheet.Change{Record: rec, To: f.edits(rec, at, answers)}, header)

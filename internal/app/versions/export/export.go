@@ -33,7 +33,7 @@ func Catalog(s catalog.Snapshot) (e Export, err error) {
 
 // portable returns p as a medium can carry it, and records what that loses.
 func (e *Export) portable(p prompt.Prompt, to prompt.Medium) prompt.Prompt {
-	e.NeverAsked = len(p.Stages) == 1 && p.Stages[0].Name == prompt.StageFitted
+	e.NeverAsked = p.NeedsNoChat()
 	p, e.Lost = p.Portable(to)
 	e.Examples, e.NotPlain = len(p.Examples), len(e.Lost) > 0
 	return p
