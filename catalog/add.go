@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -20,7 +21,7 @@ import (
 // Add stores v as the newest version of its name and model, and returns it with
 // its Number and CreatedAt. Its Tags are ignored: see [Catalog.Tag].
 //
-// A stored version with the same prompt is returned instead, with added false,
+// A stored version with the same prompt, and no other Files, is returned instead, with added false,
 // if it is the newest, or if v has a Run and it is v's Parent or was returned for
 // that Run and Step before. So a run can be replayed. Any new Scores and UsedRows are added to it.
 func (c *Catalog) Add(ctx context.Context, v Version) (stored Version, added bool, err error) {
@@ -36,6 +37,11 @@ func (c *Catalog) Add(ctx context.Context, v Version) (stored Version, added boo
 		if v.Number, err = l.findSame(ctx, tx, v, body.hash); err != nil {
 			return err
 		}
+		if other, err := l.hasOtherFiles(ctx, tx, v); err != nil {
+			return err
+		} else if other {
+			v.Number = 0
+		}
 		if added = v.Number == 0; added {
 			v.Number, v.CreatedAt = last+1, now()
 			if err := l.insert(ctx, tx, v, body); err != nil {
@@ -46,7 +52,7 @@ func (c *Catalog) Add(ctx context.Context, v Version) (stored Version, added boo
 				return err
 			}
 		}
-		if err := l.noteStep(ctx, tx, v); err != nil {
+		if err := cmp.Or(l.noteStep(ctx, tx, v), l.addFiles(ctx, tx, v)); err != nil {
 			return err
 		}
 		inherited, err := recordOf(ctx, tx, v.Parent)
@@ -89,7 +95,7 @@ type body struct{ json, hash string }
 
 // encode checks that v can be stored, and returns its prompt's stored form.
 func encode(v Version) (body, error) {
-	if err := refs.CheckName(v.Name); err != nil {
+	if err := cmp.Or(refs.CheckName(v.Name), checkFiles(v)); err != nil {
 		return body{}, err
 	}
 	if modelname.Key(v.Model) == "" || !refs.Printable(v.Model) {

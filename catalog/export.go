@@ -35,6 +35,9 @@ func (c *Catalog) Export(ctx context.Context) (s Snapshot, err error) {
 			if s.Versions[i].UsedRows, err = recordOf(ctx, tx, v.ID()); err != nil {
 				return err
 			}
+			if s.Versions[i].Files, err = filesOf(ctx, tx, v.ID()); err != nil {
+				return err
+			}
 		}
 		s.Retired, err = sqlitedb.All(ctx, tx, func(rows *sql.Rows, id *ID) error { return rows.Scan(&id.Name, &id.Model, &id.Number) },
 			`SELECT name, model, last_number FROM prompts p WHERE last_number > (SELECT max(number) FROM versions WHERE prompt_id = p.id) ORDER BY name, model_key`)

@@ -221,7 +221,7 @@ func (im *importer) store(ctx context.Context, a arrival) error {
 		}
 		im.report.Added = append(im.report.Added, a.place.versionID())
 	}
-	if err := l.addUsedRows(ctx, im.tx, v.Number, v.UsedRows); err != nil {
+	if err := cmp.Or(l.addUsedRows(ctx, im.tx, v.Number, v.UsedRows), l.addFiles(ctx, im.tx, v)); err != nil {
 		return err
 	}
 	for _, s := range v.Scores {

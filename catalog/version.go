@@ -50,6 +50,10 @@ type Version struct {
 	// with the Parent's. It can be large, so only [Catalog.Export] fills it in.
 	UsedRows []byte `json:"-"`
 
+	// Files are the user's own files with this version's texts in them. [Catalog.Add] stores them.
+	// Only [Catalog.Export] fills them in: see [Catalog.Files].
+	Files []File `json:"-"`
+
 	// Scores are in the order in which they were measured.
 	Scores    []Score   `json:"scores"`
 	Tags      []string  `json:"tags"`

@@ -26,14 +26,20 @@ var versionFormats = map[string]func(catalog.Version) (export.Export, error){
 	"modelfile": export.Modelfile,
 }
 
+type exportOptions struct {
+	ref, model, format, folder string
+	force                      bool
+}
+
 func newExportCmd(c *console) *cobra.Command {
-	var model, format string
+	var o exportOptions
 	cmd := &cobra.Command{
 		Use:   "export [REF]",
 		Short: "Write the catalog as text for git, or one version for another program",
 		Long: `Write the whole catalog, or one version, to standard output. The formats are:
 
   catalog    readable JSON that diffs well, and that import reads back
+  source     your own file or files, with the version's texts in them
   text       the prompt as one text to paste
   request    the request to Ollama with the input left open, and how to read the reply
   modelfile  a file for "ollama create"
@@ -43,12 +49,21 @@ Where a format cannot carry a part of the prompt, a warning says so.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: c.completeAnyRef,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runExport(cmd.Context(), c, strings.Join(args, ""), model, strings.ToLower(format))
+			o.ref, o.format = strings.Join(args, ""), strings.ToLower(o.format)
+			switch {
+			case o.format != formatSource && (o.folder != "" || o.force):
+				return usagef("--out and --force are for --format source; the other formats go to standard output")
+			case o.format == formatSource && o.ref != "":
+				return exportSource(cmd.Context(), c, o)
+			}
+			return runExport(cmd.Context(), c, o.ref, o.model, o.format)
 		},
 	}
-	bindCatalogModel(cmd, c, &model)
-	cmd.Flags().StringVar(&format, "format", formatCatalog, "`name` of the format: catalog, text, request or modelfile")
-	completeFlags(cmd, oneOf(formatCatalog, "text", "request", "modelfile"), "format")
+	bindCatalogModel(cmd, c, &o.model)
+	cmd.Flags().StringVar(&o.format, "format", formatCatalog, "`name` of the format: catalog, source, text, request or modelfile")
+	cmd.Flags().StringVar(&o.folder, "out", "", "with --format source, write the files into this `folder`, such as . for the current one")
+	bindForce(cmd, &o.force)
+	completeFlags(cmd, oneOf(formatCatalog, formatSource, "text", "request", "modelfile"), "format")
 	return cmd
 }
 
@@ -88,8 +103,8 @@ func runExport(ctx context.Context, c *console, ref, model, format string) error
 func makeExport(ctx context.Context, c *console, ref, model, format string) (e export.Export, err error) {
 	exportVersion, known := versionFormats[format]
 	switch {
-	case !known:
-		return e, usagef("--format must be catalog, text, request or modelfile, not %q", format)
+	case !known && format != formatSource:
+		return e, usagef("--format must be catalog, source, text, request or modelfile, not %q", format)
 	case ref == "" && (format != formatCatalog || model != ""):
 		return e, usagef("name the version to export, as in: prompttune export NAME@production --format %s", format)
 	case ref == "":
@@ -103,6 +118,13 @@ func makeExport(ctx context.Context, c *console, ref, model, format string) (e e
 		return e, err
 	}
 	v, err := c.app().Version(ctx, ref, model)
+	if err != nil {
+		return e, err
+	}
+	err = c.app().WithCatalog(ctx, app.ReadCatalog, func(cat *catalog.Catalog) (err error) {
+		v.Files, err = cat.Files(ctx, v.ID())
+		return err
+	})
 	if err != nil {
 		return e, err
 	}

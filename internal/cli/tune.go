@@ -49,6 +49,7 @@ to standard error, and the report to standard output.`,
 	inGroup(cmd, groupJob, func(flags *pflag.FlagSet) {
 		flags.Var(repeatable[string]{&o.models, "string", parseText}, "model", "`model` to tune the prompt for; repeat it to compare several")
 		flags.StringVar(&o.promptFile, "prompt-file", "", "`file` with your prompt to start from, as text or chat messages in JSON")
+		flags.BoolVar(&o.Write, "write", false, "tune only what your file can hold, and write the result back to it if it is better")
 		flags.BoolVar(&search.Plain, "plain", false, "allow only what can be pasted anywhere: text, fixed examples and a schema")
 		flags.StringVar(&o.Name, "name", "", "`name` to store versions under (default: that of --from, or of the data file)")
 		flags.StringVar(&o.Tag, "tag", "", "`tag` to move to the result, if it is better, and no worse than the version that has the tag")
@@ -83,7 +84,7 @@ to standard error, and the report to standard output.`,
 	completeFlags(cmd, c.completeAnyRef, "from")
 	completeFlags(cmd, c.completeModel, "model")
 	completeFlags(cmd, oneOf(tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever), "reason")
-	shortHelp(cmd, "model", "prompt-file", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
+	shortHelp(cmd, "model", "prompt-file", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
 	return withTaskFile(c, cmd)
 }
 
@@ -156,6 +157,7 @@ func reportTune(ctx context.Context, c *console, r *tune.Result, cause error) er
 	return c.report(r, func(p *screen.Printer) {
 		p.Result(r.Tuning, r.Report)
 		p.Tagged(r.Name, r.Tag)
+		p.WriteBack(r)
 		p.Hints(nextSteps(ctx, c, r.Tuning, r.Settings))
 	})
 }

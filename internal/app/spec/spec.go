@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -36,6 +37,10 @@ type Spec struct {
 	From      string `json:"from,omitempty"`
 	FromModel string `json:"from_model,omitempty"`
 	Prompt    string `json:"prompt,omitempty"`
+	// Files are the user's files that the start comes from. Each version keeps them, with its own texts in them.
+	// With Write, only what they can hold is tuned, and a better result is written back to them.
+	Files source.Files `json:"files,omitempty"`
+	Write bool         `json:"write,omitempty"`
 	// Answers says in what form the starting prompt answers.
 	Answers ownprompt.Format `json:"answers,omitzero"`
 
@@ -75,6 +80,8 @@ func (s Spec) checkValues() error {
 		return app.Invalidf("--max-examples must be at least 1")
 	case !slices.Contains([]string{tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever}, search.Reason):
 		return app.Invalidf("--reason takes auto, always or never, not %q", search.Reason)
+	case s.Write && len(s.Files) == 0:
+		return app.Invalidf("--write puts the result back into your file: name that with --prompt-file")
 	case s.FromModel != "" && s.From == "":
 		return app.Invalidf("--from-model needs --from")
 	}
@@ -103,6 +110,8 @@ var conflicts = []struct {
 	{[]string{"--reason always"}, []string{"--plain"}, "%s takes two requests a row, and %s allows only a prompt that can be pasted as one"},
 	{[]string{"--reason always", "--shots"}, []string{"--classic"}, "%s adds to the prompt, and %s only rewrites its text"},
 	{[]string{"--test"}, []string{"--classic"}, "%s names rows to hold out, and %s holds nothing out (score it afterwards with prompttune eval)"},
+	{[]string{"--shots", "--labels-file", "--reason always", "--max-error", "--escalate-model", "--embed-model"}, []string{"--write"}, "%s adds something that your file cannot hold, and %s tunes only the text in it"},
+	{[]string{"--write"}, []string{"--classic"}, "%s needs a verdict on held-out rows, and %s holds nothing out (prompttune export --format source gives its result as your file)"},
 	{[]string{"--shots"}, []string{"--reason always"}, "%s adds examples, which would teach the model to skip the reasoning of %s"},
 }
 
@@ -110,6 +119,7 @@ func (s Spec) checkConflicts() error {
 	search, embedder := s.Search, s.Models.Embedder
 	on := map[string]bool{
 		"--prompt": s.Prompt != "", "--from": s.From != "", "--test": s.Test.Name != "",
+		"--write": s.Write, "--labels-file": len(s.Answers.Labels) > 0,
 		"--schema": s.Answers.Schema != "", "--answer-field": s.Answers.AnswerField != "",
 		"--model-only": search.ModelOnly, "--plain": search.Plain, "--classic": search.Classic,
 		"--shots": search.Shots > 0, "--max-error": search.MaxError > 0, "--reason always": search.Reason == tuner.ReasonAlways,

@@ -44,6 +44,9 @@ func RunEach(ctx context.Context, a app.App, job spec.Spec, names []string) (*Mo
 	if req.Spec.Interactive {
 		return nil, app.Invalidf("--interactive is for one model at a time")
 	}
+	if req.Spec.Write {
+		return nil, app.Invalidf("--write is for one model at a time")
+	}
 	for i, name := range names {
 		if slices.ContainsFunc(names[:i], func(other string) bool { return modelname.Key(other) == modelname.Key(name) }) {
 			return nil, app.Invalidf("--model names %s twice", name)

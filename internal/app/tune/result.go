@@ -23,6 +23,7 @@ type Result struct {
 	// Tag is the tag that was moved to it, if one was.
 	Tag string `json:"tag,omitempty"`
 	runlog.Standing
+	WriteBack
 	tuner.Result
 	// Steps stands in for the result's, to give their versions.
 	Steps []runlog.Step `json:"steps"`

@@ -94,7 +94,11 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	if readErr != nil || errors.Is(err, tuner.ErrSettings) {
 		return nil, errors.Join(err, readErr)
 	}
-	return newResult(t, s.Settings, result), err
+	r := newResult(t, s.Settings, result)
+	if err == nil {
+		r.writeBack()
+	}
+	return r, err
 }
 
 func endState(ctx context.Context, reason tuner.StopReason, err error) runlog.State {

@@ -38,7 +38,7 @@ func (s *search) onStep(ctx context.Context, step tuner.Step) error {
 func (s *search) addVersion(ctx context.Context, step tuner.Step) error {
 	v := catalog.Version{
 		Name: s.run.Name, Model: s.run.Model, Prompt: step.Prompt, Task: s.run.Task,
-		Parent: s.parent, Move: step.Move, Message: step.Reason, Run: s.run.ID, Step: step.Number, Interim: true,
+		Parent: s.parent, Move: step.Move, Message: step.Reason, Run: s.run.ID, Step: step.Number, Interim: true, Files: s.filesOf(step.Prompt),
 	}
 	if step.Rows > 0 && len(s.split.Validation) > 0 {
 		v.Scores = []catalog.Score{s.score(step.Measure, catalog.OnValidation)}

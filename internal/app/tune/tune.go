@@ -40,6 +40,9 @@ func prepareTuning(ctx context.Context, a app.App, req *Settings) (from catalog.
 	if from, err = findStart(ctx, a, req); err != nil {
 		return from, d, err
 	}
+	if err := prepareFiles(ctx, a, req); err != nil {
+		return from, d, err
+	}
 	req.Spec.Name = cmp.Or(req.Spec.Name, from.Name, req.Spec.Data.DefaultName())
 	if d, err = readForTuning(ctx, a, *req); err == nil {
 		a.Send(d)

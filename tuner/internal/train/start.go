@@ -32,6 +32,9 @@ func NewSearch(t task.Task, model llm.Model, start prompt.Prompt, split dataset.
 			return nil, fmt.Errorf("%w: %w", climb.ErrSettings, err)
 		}
 	}
+	if settings.TextOnly {
+		settings.Plain, settings.AsIs, settings.Shots = true, true, -1
+	}
 	if start.HasOwnFormat() { // anything fitted, and any example, would answer in another format
 		if settings.Shots > 0 || settings.NeedsConfidence() {
 			return nil, fmt.Errorf("%w: the prompt has an answer format of its own, so only its text is tuned: leave out examples, an error limit and a larger model", climb.ErrSettings)

@@ -16,9 +16,9 @@ import (
 )
 
 // format rises when a release writes something that an older one would lose. Format 2 adds
-// records of used rows and a score's answers, and format 3 interim versions and checksums.
+// records of used rows and a score's answers, format 3 interim versions and checksums, and format 4 files.
 // A file is written in the lowest format that can hold it.
-const format = 3
+const format = 4
 
 type file struct {
 	Format  int     `json:"prompttune_catalog"`
@@ -52,6 +52,7 @@ type version struct {
 	Text      lines      `json:"text"`
 	// Prompt is the stored prompt without its text.
 	Prompt map[string]json.RawMessage `json:"prompt"`
+	Files  []ownFile                  `json:"files,omitempty"`
 	// Request quotes rows, so it is read from earlier formats and never written.
 	Request lines           `json:"request,omitempty"`
 	Scores  []catalog.Score `json:"scores,omitempty"`
@@ -64,6 +65,14 @@ func (v version) checksum() string {
 	var members any
 	_ = json.Unmarshal([]byte(value.JSON(v.Prompt)), &members) // they were read or written as JSON
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(value.JSON([]any{v.Text.String(), members}))))
+}
+
+// An ownFile is a [catalog.File]. It has Text if it is UTF-8, and else Bytes.
+type ownFile struct {
+	Name  string `json:"name"`
+	Kind  string `json:"kind"`
+	Text  lines  `json:"text,omitempty"`
+	Bytes []byte `json:"bytes,omitempty"`
 }
 
 type tagMove struct {

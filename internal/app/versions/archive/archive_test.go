@@ -57,7 +57,7 @@ func TestUnmarshalSaysWhatIsWrong(t *testing.T) {
 	good := sample(t)
 	for want, text := range map[string]string{
 		"is not a catalog":                           "text,label\n",
-		"newer release of prompttune (format 4":      `{"prompttune_catalog": 4, "prompts": "anything"}`,
+		"newer release of prompttune (format 5":      `{"prompttune_catalog": 5, "prompts": "anything"}`,
 		"the prompt of bookings@1: the prompt was":   strings.Replace(good, `"format": 1`, `"format": 99`, 1),
 		"line 5 is not valid JSON":                   strings.Replace(good, `"bookings"`, `bookings`, 1),
 		"line 5: prompts.name cannot be a number":    strings.Replace(good, `"bookings"`, `7`, 1),

@@ -78,6 +78,9 @@ func (w version) toVersion(e entry) (catalog.Version, error) {
 	if w.Checksum != "" && w.Checksum != w.checksum() {
 		v.Scores, v.Message = nil, "edited in an export, so it has no scores"
 	}
+	for _, f := range w.Files {
+		v.Files = append(v.Files, catalog.File{Name: f.Name, Kind: f.Kind, Data: append(f.Bytes, f.Text.String()...)})
+	}
 	members := map[string]json.RawMessage{}
 	maps.Copy(members, w.Prompt)
 	members["text"] = json.RawMessage(value.JSON(w.Text.String()))

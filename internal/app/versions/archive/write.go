@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/catalog"
 )
@@ -31,8 +32,10 @@ func Marshal(s catalog.Snapshot) ([]byte, error) {
 			written.UsedRows = fmt.Sprintf("%.8x", sha256.Sum256(v.UsedRows))
 			f.Records[written.UsedRows] = v.UsedRows
 		}
-		if v.Interim || written.Checksum != "" {
+		if len(v.Files) > 0 {
 			f.Format = format
+		} else if v.Interim || written.Checksum != "" {
+			f.Format = max(f.Format, 3)
 		} else if len(v.UsedRows) > 0 {
 			f.Format = max(f.Format, 2)
 		}
@@ -53,6 +56,13 @@ func fromVersion(v catalog.Version) (version, error) {
 	written := version{
 		Number: v.Number, Tags: v.Tags, CreatedAt: v.CreatedAt, Message: v.Message, Parent: v.Parent, Move: v.Move,
 		Task: v.Task, Run: v.Run, Step: v.Step, Interim: v.Interim, Scores: v.Scores,
+	}
+	for _, f := range v.Files {
+		if utf8.Valid(f.Data) && bytes.IndexByte(f.Data, 0) < 0 {
+			written.Files = append(written.Files, ownFile{Name: f.Name, Kind: f.Kind, Text: split(string(f.Data))})
+		} else {
+			written.Files = append(written.Files, ownFile{Name: f.Name, Kind: f.Kind, Bytes: f.Data})
+		}
 	}
 	stored, err := v.Prompt.MarshalJSON()
 	if err == nil {

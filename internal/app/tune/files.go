@@ -1,0 +1,69 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
+	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner"
+)
+
+// filesOf returns the user's files with a step's texts in them, for its version. One that they cannot hold has none.
+func (s *search) filesOf(p prompt.Prompt) []catalog.File {
+	files := s.Spec.Files
+	if len(files) == 0 {
+		files = s.Plan.Files
+	}
+	files, err := files.Holding(p)
+	if err != nil {
+		s.Warnf("%v", err)
+	}
+	return files.Stored()
+}
+
+// prepareFiles limits a run that writes its result back to what the files can hold, and finds the files of the version that it starts from.
+func prepareFiles(ctx context.Context, a app.App, req *Settings) error {
+	if search := &req.Spec.Search; req.Spec.Write {
+		search.TextOnly, search.Plain, search.AsIs, search.Shots = true, true, true, -1
+		if err := req.Spec.Files.CheckWritable(); err != nil {
+			return app.Invalidf("--write: %w", err)
+		}
+	}
+	if req.Plan.From.Number == 0 {
+		return nil
+	}
+	return a.WithCatalog(ctx, app.ReadCatalog, func(cat *catalog.Catalog) error {
+		stored, err := cat.Files(ctx, req.Plan.From)
+		req.Plan.Files = source.FromStored(stored)
+		return err
+	})
+}
+
+// WriteBack says what --write did.
+type WriteBack struct {
+	// Written names the files that now hold the result.
+	Written []string `json:"written,omitempty"`
+	// NotWritten says why none does.
+	NotWritten string `json:"not_written,omitempty"`
+}
+
+// writeBack puts the result of a finished run into the user's files, if the run was asked to and has earned that.
+func (r *Result) writeBack() {
+	files := r.Settings.Spec.Files
+	if !r.Settings.Spec.Write {
+		return
+	} else if r.Verdict != tuner.Better {
+		r.NotWritten = fmt.Sprintf("the verdict is %s, not better", r.Verdict)
+		return
+	}
+	edited, err := files.Holding(r.Tuning.Best().Prompt)
+	if err == nil {
+		r.Written, err = files.Replace(edited)
+	}
+	if err != nil {
+		r.NotWritten = err.Error()
+	}
+}
