@@ -91,6 +91,9 @@ type input struct {
 }
 
 func (c *Compiled) newInput(values Values) (*input, error) {
+	if c.prompt.IsProgram() {
+		return nil, ErrProgram
+	}
 	for _, name := range c.prompt.InputNames() {
 		if _, ok := values[name]; !ok {
 			return nil, fmt.Errorf("%w: the prompt needs a value for %q", ErrInput, name)

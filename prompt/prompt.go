@@ -26,6 +26,9 @@ type Prompt struct {
 	// Turns are the chat messages that follow the system message, with placeholders
 	// as in Text. If the last is the user's, it is the template of the input's own turn.
 	Turns []Turn `json:"turns,omitempty"`
+	// Texts, if any, are those of a program, which sends them itself. Such a prompt has no Text and cannot be run:
+	// its labels or fields say how the program's output is read.
+	Texts []NamedText `json:"texts,omitempty"`
 	// Inputs names the inputs. None means one, named [Content].
 	Inputs []string `json:"inputs,omitempty"`
 

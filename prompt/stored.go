@@ -10,7 +10,7 @@ import (
 
 // newestFormat is the highest format that this release reads. A part that an older
 // release would ignore, or run differently, names a new one.
-const newestFormat = 3
+const newestFormat = 4
 
 // stored is a Prompt as JSON.
 type stored struct {

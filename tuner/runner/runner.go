@@ -30,6 +30,7 @@ type Runner struct {
 	// alterations change each request of a prompt before it is sent.
 	alterations []func(*llm.Request)
 	*ledger
+	outputs []string // see Reading
 }
 
 // A ledger is all of a Runner that does not depend on which model it asks.
@@ -97,18 +98,20 @@ type call struct {
 // New returns a Runner that asks a model, with no limit on its budget yet.
 func New(model llm.Model, s Options) *Runner {
 	own := meter.Identify(model)
-	return &Runner{own, nil, &ledger{
+	return &Runner{model: own, ledger: &ledger{
 		own: own, others: others{s, model}, concurrency: max(1, s.Concurrency), onProgress: s.OnProgress,
 		vectors: map[string]llm.Embedding{}, calls: map[callKey]*call{}, gaveLogprobs: map[llm.Model]bool{},
 	}}
 }
 
 // On returns a Runner that asks another model, on the same budget.
-func (r *Runner) On(model llm.Model) *Runner { return &Runner{model, r.alterations, r.ledger} }
+func (r *Runner) On(model llm.Model) *Runner {
+	return &Runner{model, r.alterations, r.ledger, r.outputs}
+}
 
 // Altering returns a Runner that changes a prompt's requests, on the same budget.
 func (r *Runner) Altering(alter func(*llm.Request)) *Runner {
-	return &Runner{r.model, append(slices.Clip(r.alterations), alter), r.ledger}
+	return &Runner{r.model, append(slices.Clip(r.alterations), alter), r.ledger, r.outputs}
 }
 
 // Each calls f for 0 to n-1, several at once. After an error it starts no more,
