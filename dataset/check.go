@@ -191,7 +191,7 @@ func (s *Set) givesAway(column int) string {
 		rows++
 		text := spaced(s.cells.at(i, column))
 		if !s.hasLabels() {
-			if len(s.AnswerColumns) == 1 && s.Task != Multilabel && s.copiesAnswer(text, i) {
+			if len(s.AnswerColumns) == 1 && s.Task != Multilabel && s.Task != Tools && s.copiesAnswer(text, i) {
 				holds++
 			}
 			continue

@@ -10,6 +10,8 @@ import (
 	"github.com/prompttune/prompttune/internal/table/adapter"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
 )
 
 // Load reads a delimited file, JSON Lines, a JSON array, an .xlsx workbook or Parquet,
@@ -81,6 +83,14 @@ type answerReader interface {
 }
 
 func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) {
+	for title, role := range req.Roles {
+		if role == columns.Calls {
+			opts.Task, req.Kind, req.Label, req.Reference = Tools, columns.Texts, "", title
+		}
+	}
+	if opts.Task == Tools && req.Roles[req.Reference] != columns.Calls {
+		return nil, sheet.Errorf(`%s has no tool calls: give rows as chat messages that end with the assistant's "tool_calls", or with columns called tool and arguments, or name the column of tools with --label-column`, table.Name)
+	}
 	choice, err := columns.Choose(table, req)
 	if err != nil {
 		return nil, err
@@ -94,21 +104,30 @@ func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) 
 }
 
 func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, error) {
-	s := &Set{Shape: Shape{Inputs: choice.Names}, Name: table.Name, Format: table.Format, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
+	s := &Set{Shape: Shape{Inputs: choice.Names}, Name: table.Name, Format: table.Format, System: table.System, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
 	for _, i := range choice.Inputs {
 		s.InputColumns = append(s.InputColumns, columns.Title(table, i))
 	}
 	for _, i := range choice.Answers {
 		s.AnswerColumns = append(s.AnswerColumns, columns.Title(table, i))
 	}
-	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table)}
-	switch choice.Kind {
-	case columns.Labels:
+	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table), thread: threadColumn(table)}
+	s.conversations, s.threads = map[int]*prompt.Conversation{}, map[string][]int32{}
+	switch kind := choice.Kind; {
+	case opts.Task == Tools:
+		calls, err := newCallReader(table, opts)
+		if err != nil {
+			return nil, err
+		}
+		if l.answers = calls; len(opts.Tools) == 0 { // tools that were named are offered to every row
+			l.tools = calls.tools
+		}
+	case kind == columns.Labels:
 		l.answers, l.emptyMeansNone = newLabelReader(table, choice.Answers, opts), opts.Task == Multilabel && l.picks.Pick < 0
 		if len(choice.Answers) > 1 {
 			l.answers = markReader{l.answers, table, labelsOfColumns(s.AnswerColumns, opts)}
 		}
-	case columns.Texts:
+	case kind == columns.Texts:
 		l.answers = newReferenceReader(table, choice.Answers)
 	default:
 		l.answers = newFieldReader(table, opts, choice.Kind == columns.Fields, s.AnswerColumns)
@@ -134,6 +153,10 @@ type loader struct {
 	answers answerReader
 	unit    offsetUnit
 	stored  []int // the columns that the set keeps
+	thread  int   // the column of the conversations' IDs, or -1
+	// tools are those of which a row may be offered only some.
+	tools  []llm.Tool
+	offers adapter.Offers
 	// emptyMeansNone reports that a row of empty answer cells has no labels, or no values.
 	emptyMeansNone bool
 
@@ -219,6 +242,13 @@ func (l *loader) add(rec sheet.Record) (err error) {
 	}
 	for _, i := range l.stored {
 		l.set.cells.add(rec.Cells[i])
+	}
+	if c := l.offers.Conversation(rec, l.choice, l.tools); c != nil {
+		l.set.conversations[l.set.Len()] = c
+	}
+	if l.thread >= 0 && filled(l.thread) {
+		id := strings.Clone(rec.Cells[l.thread])
+		l.set.threads[id] = append(l.set.threads[id], int32(l.set.Len()))
 	}
 	l.set.cells.lines = append(l.set.cells.lines, int32(rec.Line))
 	if l.picks.Pick >= 0 {

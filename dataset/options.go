@@ -6,6 +6,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // ErrData is matched by every error that a file or the options for reading it
@@ -19,6 +20,7 @@ const (
 	Multiclass     = "multiclass"     // one of several labels
 	Multilabel     = "multilabel"     // any number of labels
 	Extraction     = "extraction"     // values for fields
+	Tools          = "tools"          // calls to tools, or none
 	Judged         = "judged"         // free text, with or without a reference
 )
 
@@ -33,6 +35,7 @@ type Shape struct {
 	Fields   []string `json:"fields,omitempty"`
 	// Types holds each field's type, written as a prompt's field has it: text, number, ["date"] and so on.
 	Types map[string]string `json:"types,omitempty"`
+	Tools []llm.Tool        `json:"tools,omitempty"`
 }
 
 // Options override what is otherwise worked out from the file. The zero value
@@ -50,6 +53,8 @@ type Options struct {
 	// Fields are the columns, or the members of a column's objects, to extract.
 	Fields   []string `json:"fields,omitempty"`
 	Positive string   `json:"positive,omitempty"`
+	// Tools are those that the rows' answers call. The default is those that the rows list.
+	Tools []llm.Tool `json:"-"`
 
 	// Template is the text of the prompt that the rows are for. Columns that it has
 	// placeholders for are the inputs, under those names.
@@ -80,18 +85,22 @@ type Options struct {
 }
 
 var kinds = map[string]columns.Kind{
-	"": columns.Unknown, Classification: columns.Labels, Multiclass: columns.Labels, Multilabel: columns.Labels, Extraction: columns.Objects, Judged: columns.Texts,
+	"": columns.Unknown, Classification: columns.Labels, Multiclass: columns.Labels, Multilabel: columns.Labels, Extraction: columns.Objects, Judged: columns.Texts, Tools: columns.Texts,
 }
 
 // resolve fills in what the options imply, and checks that they agree.
 func (o Options) resolve() (Options, columns.Request, error) {
-	o.Task = cmp.Or(o.Task, o.Like.Task)
+	if o.Task = cmp.Or(o.Task, o.Like.Task); len(o.Tools) > 0 {
+		if o.Task = cmp.Or(o.Task, Tools); o.Task != Tools {
+			return o, columns.Request{}, sheet.Errorf("--tools is for calls to tools, and the task is %s: leave one of them out", o.Task)
+		}
+	}
 	if len(o.Fields) == 0 {
 		o.Fields = o.Like.Fields
 	}
 	kind, ok := kinds[o.Task]
 	if !ok {
-		return o, columns.Request{}, sheet.Errorf("there is no task %q: give --task classification, multiclass, multilabel, extraction or judged", o.Task)
+		return o, columns.Request{}, sheet.Errorf("there is no task %q: give --task classification, multiclass, multilabel, extraction, tools or judged", o.Task)
 	}
 	if len(o.Fields) > 0 {
 		if kind = cmp.Or(kind, columns.Objects); kind != columns.Objects {
@@ -110,5 +119,6 @@ func (o Options) resolve() (Options, columns.Request, error) {
 	return o, columns.Request{
 		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
 		Inputs: o.Like.Inputs, Usual: o.UsualColumns, Labels: labels, Template: o.Template, Kind: kind, Several: o.Task == Multilabel,
+		Calls: o.Task == Tools, Tools: o.tools(),
 	}, nil
 }

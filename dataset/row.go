@@ -4,6 +4,8 @@
 // Warnings: they name each guess. [Set.Split] then divides the rows for a tuner.
 package dataset
 
+import "github.com/prompttune/prompttune/prompt"
+
 // Answer is the key in [Row.Want] of a row's label or reference text.
 const Answer = "answer"
 
@@ -14,15 +16,20 @@ type Row struct {
 	// Input maps input names to texts. A single input is named "content",
 	// whatever its column is called.
 	Input map[string]string `json:"input"`
+	// Conversation is set if an input has several turns, or the row is offered only some of the tools.
+	Conversation *prompt.Conversation `json:"conversation,omitempty"`
 	// Want holds the label or the reference under [Answer], or an extraction's
 	// values by field: "" if absent, compact JSON if nested. For [Multilabel] it
 	// holds under [Answer] a compact JSON list in the order of [Shape.Labels], and
-	// [] for none. It is nil for an unlabelled row.
+	// [] for none; for [Tools], a list of calls, each with a name and arguments. It is nil for an unlabelled row.
 	Want map[string]string `json:"want,omitempty"`
 	// Chosen marks a row that was not picked at random, in a file that says how rows were
 	// picked for labelling. Such rows would skew a score, so they are never test rows, and no error limit is based on them.
 	Chosen bool `json:"chosen,omitempty"`
 }
+
+// Values returns what a prompt takes to answer the row.
+func (r Row) Values() prompt.Values { return r.Conversation.With(r.Input) }
 
 // A Split divides rows by what they may be used for. Each part is in a shuffled
 // order of which every prefix is stratified. With Learn rows alone, nothing is held out.

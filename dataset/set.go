@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/text/neardup"
 	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/prompt"
 )
 
 // A Set is the usable rows of a file, with what was learnt about them. It keeps
@@ -21,11 +22,13 @@ type Set struct {
 	// InputColumns and AnswerColumns name the columns used. There is one answer
 	// column, or one for each field or label, or none for a judged task without references.
 	InputColumns, AnswerColumns []string
-	// Counts holds the number of rows with each label, or with a value for each field.
+	// Counts holds the number of rows with each label, with a value for each field, or with a call to each tool.
 	Counts map[string]int
 	// LeftOut counts the file's rows that are not in the set: those with no
 	// answer, no text, or a label outside [Options.Classes].
 	LeftOut int
+	// System is the system message of rows that call tools, if they share one.
+	System string
 	// Warnings say what may have been misread, and what will mislead a score.
 	Warnings []string
 
@@ -34,6 +37,9 @@ type Set struct {
 	strata []int32 // each row's label, the rarest of its labels, or its pattern of fields
 	chosen []bool  // each row's [Row.Chosen], or nil
 	groups neardup.Groups
+	// conversations holds those of the rows that have one, and threads the rows with each ID of a conversation.
+	conversations map[int]*prompt.Conversation
+	threads       map[string][]int32
 }
 
 // Len returns the number of rows.
@@ -50,7 +56,7 @@ func (s *Set) Rows() []Row {
 }
 
 func (s *Set) row(i int) Row {
-	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Want: s.want(i), Chosen: s.isChosen(i)}
+	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), Chosen: s.isChosen(i)}
 	for j, name := range s.Inputs {
 		row.Input[name] = s.cells.at(i, j)
 	}

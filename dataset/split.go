@@ -36,7 +36,7 @@ const (
 )
 
 // Split holds out about 30% of the rows for the test, and halves the rest. Parts
-// are stratified, and near-duplicates stay in one. Under 40 rows, all are for
+// are stratified, and near-duplicates stay in one, as do the rows of a conversation. Under 40 rows, all are for
 // learning. No [Row.Chosen] row is a test row. A large set is sampled. The warnings say where the split is other
 // than that, and which classes are too small for it.
 // It fails, with [ErrData], only if every row overlaps opts.Test, or opts.UsedRows is damaged.
@@ -51,6 +51,7 @@ func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err erro
 	if len(others) > 0 {
 		p.groups = s.group(others)
 	}
+	p.groups.Near = s.joinConversations(p.groups.Near, others)
 	p.sides = make([]side, len(p.groups.Near))
 	for _, root := range p.groups.Near[s.Len()+len(given):] {
 		p.sides[root] = seen

@@ -138,6 +138,8 @@ type Info struct {
 	ContextSize int `json:"context_size,omitempty"`
 	// Size is that of the model's weights in bytes, or zero if unknown.
 	Size int64 `json:"size,omitempty"`
+	// NoTools reports that the server says that the model cannot call tools.
+	NoTools bool `json:"-"`
 }
 
 // CacheKey returns a text that two models share only if one's replies can stand in for the other's.

@@ -15,7 +15,7 @@ import (
 type Answer struct {
 	// Text is the reply without the model's thinking. A calibrated prompt gives
 	// the label, one that asks per field or has dropped a value gives the fields as JSON, and one that
-	// cuts gives the rest of the input.
+	// cuts gives the rest of the input. If tools were called, it is the calls as JSON.
 	Text  string `json:"text"`
 	Label string `json:"label,omitempty"`
 	// Labels holds those of a multilabel prompt that apply, in the prompt's order. It may be empty, but is not nil.
@@ -27,6 +27,8 @@ type Answer struct {
 	Top []Likely `json:"top,omitempty"`
 	// Fields has a value for each field: "" if it is absent, JSON if it is nested.
 	Fields map[string]string `json:"fields,omitempty"`
+	// ToolCalls holds the name and arguments of each call, if the prompt has tools. It may be empty, but is not nil.
+	ToolCalls []llm.ToolCall `json:"tool_calls,omitzero"`
 	// Offsets says where the values of verbatim fields stand in the inputs.
 	Offsets map[string][]Offset `json:"offsets,omitempty"`
 	// Reply is the whole reply, where the prompt has a format of its own.

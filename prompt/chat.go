@@ -81,28 +81,48 @@ func (c *chat) read(in *input, replies []llm.Reply) reading {
 
 // requests returns a request for each of the protocol's queries about an input.
 func (c *chat) requests(in *input) (requests []llm.Request) {
-	before, turn := c.opening(in)
+	messages := c.opening(in)
 	if c.reasons() {
-		before, turn = afterReasoning(before, turn, in.reason)
+		messages = afterReasoning(messages, in.reason)
 	}
 	for _, q := range c.protocol.queries(in) {
-		requests = append(requests, c.request(before, turn, q))
+		requests = append(requests, c.request(messages, q))
 	}
 	return requests
 }
 
-// opening returns the messages before an input's turn, and the text of that turn.
-func (c *chat) opening(in *input) (before []llm.Message, turn string) {
-	if before = c.fixed; len(c.inPrefix) > 0 {
-		before = c.prefix(in.values)
+// opening returns all messages up to an input's own turns, and those.
+func (c *chat) opening(in *input) []llm.Message {
+	prefix := c.fixed
+	if len(c.inPrefix) > 0 {
+		prefix = c.prefix(in.values)
 	}
-	return slices.Concat(before, c.exampleTurns(len(c.prompt.Examples), in.retrieved)), c.userTurn(in.values, c.inPrefix)
+	return slices.Concat(prefix, c.exampleTurns(len(c.prompt.Examples), in.retrieved), c.inputTurns(in.conversation, in.values, c.inPrefix))
 }
 
-func (c *chat) request(before []llm.Message, turn string, q query) llm.Request {
+// inputTurns returns the user's turn, among the other turns of its conversation if it has one.
+func (c *chat) inputTurns(talk *Conversation, values Values, placed []string) []llm.Message {
+	before, values, after := c.around(talk, values)
+	return slices.Concat(before, []llm.Message{{Role: llm.RoleUser, Content: c.userTurn(values, placed)}}, after)
+}
+
+// withSuffix returns a copy of messages in which a text follows the user's last turn.
+func withSuffix(messages []llm.Message, suffix string) []llm.Message {
+	messages = slices.Clone(messages)
+	for i, m := range slices.Backward(messages) {
+		if m.Role == llm.RoleUser {
+			messages[i].Content += suffix
+			break
+		}
+	}
+	return messages
+}
+
+func (c *chat) request(messages []llm.Message, q query) llm.Request {
 	return llm.Request{
-		Messages:    append(slices.Clip(before), llm.Message{Role: llm.RoleUser, Content: turn + q.suffix}),
+		Messages:    withSuffix(messages, q.suffix),
 		Schema:      q.schema,
+		Tools:       q.tools,
 		MaxTokens:   q.maxTokens,
 		TopLogprobs: q.topLogprobs,
 		ContextSize: c.prompt.Options.ContextSize,
@@ -130,13 +150,15 @@ func (c *chat) prefix(values Values) (messages []llm.Message) {
 	return append(messages, c.exampleTurns(0, c.prompt.Examples)...)
 }
 
-// exampleTurns returns two turns for each of some examples, which follow so many others.
+// exampleTurns returns the turns of each of some examples, which follow so many others.
 func (c *chat) exampleTurns(before int, examples []Example) (turns []llm.Message) {
 	for i, example := range examples {
 		suffix, answer := c.protocol.example(before+i, example)
-		turns = append(turns,
-			llm.Message{Role: llm.RoleUser, Content: c.userTurn(example.Input, nil) + suffix},
-			llm.Message{Role: llm.RoleAssistant, Content: template.Defuse(answer)})
+		if turns = append(turns, withSuffix(c.inputTurns(example.Conversation, example.Input, nil), suffix)...); c.prompt.Shape() == ToolCalls {
+			turns = append(turns, callTurns(before+i, answer)...)
+		} else {
+			turns = append(turns, llm.Message{Role: llm.RoleAssistant, Content: template.Defuse(answer)})
+		}
 	}
 	return turns
 }

@@ -74,7 +74,8 @@ func (p Prompt) check() error {
 
 // An input is one row on its way through a compiled prompt.
 type input struct {
-	values Values
+	values       Values
+	conversation *Conversation
 	// text is the prompt's inputs, and no others, as one text.
 	text string
 	// embedding is the text's, once a part has needed it. A prompt has one embedding model.
@@ -99,7 +100,8 @@ func (c *Compiled) newInput(values Values) (*input, error) {
 			return nil, fmt.Errorf("%w: the prompt needs a value for %q", ErrInput, name)
 		}
 	}
-	return &input{values: values, text: words.Join(words.Only(c.prompt.InputNames(), values)), settled: map[string]bool{}}, nil
+	conversation, err := conversationIn(values)
+	return &input{values: values, conversation: conversation, text: words.Join(words.Only(c.prompt.InputNames(), values)), settled: map[string]bool{}}, err
 }
 
 // Run answers one input. If a reply is unusable, the error is [ErrUnusable], and
@@ -158,7 +160,8 @@ func (c *Compiled) render(values Values, reason string) ([]llm.Request, error) {
 // Parse reads the answer from the replies to the requests that Render gave for
 // values. Where the answer needs another model or stage too, it has a Problem: use Run.
 func (p Prompt) Parse(values Values, replies []llm.Reply) Answer {
-	values = words.Only(p.InputNames(), values)
+	conversation, _ := conversationIn(values)
+	values = conversation.With(words.Only(p.InputNames(), values))
 	var reason string
 	if len(replies) > 0 {
 		reason = replytext.Answer(replies[0].Text)

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+
+	"github.com/prompttune/prompttune/llm"
 )
 
 // Content is the name of the input of a prompt that has just one.
@@ -15,8 +17,8 @@ const Content = "content"
 type Values = map[string]string
 
 // A Prompt is a text and all else that decides its answers. A bare Text is a
-// valid prompt. The answer is from Labels, or values for Fields, or with
-// neither, free text. Treat a Prompt's slices and pointers as read-only: copies
+// valid prompt. The answer is from Labels, values for Fields, calls to Tools, or with
+// none of those, free text. Treat a Prompt's slices and pointers as read-only: copies
 // share them.
 type Prompt struct {
 	// Text is the instruction. Each input has the placeholders {name}, {{name}} and
@@ -39,6 +41,8 @@ type Prompt struct {
 	// Positive is the one of two labels that a reply of [YES] stands for.
 	Positive string  `json:"positive,omitempty"`
 	Fields   []Field `json:"fields,omitempty"`
+	// Tools are offered through the server's own tool calling. None is ever run.
+	Tools []llm.Tool `json:"tools,omitempty"`
 
 	// Enforce adds the labels or fields to the instruction, and holds the reply
 	// to a schema. Without it, Text alone must say how to answer.
@@ -112,7 +116,9 @@ type Field struct {
 // An Example is an input with its right answer.
 type Example struct {
 	Input Values `json:"input"`
-	// Answer is the label's name, a JSON list of several, or the free text.
+	// Conversation is set if an input has several turns.
+	Conversation *Conversation `json:"conversation,omitempty"`
+	// Answer is the label's name, a JSON list of several labels or of calls, or the free text.
 	Answer string `json:"answer,omitempty"`
 	// Fields holds the values of the fields that are present.
 	Fields map[string]string `json:"fields,omitempty"`

@@ -44,14 +44,13 @@ func (c *chat) reasons() bool { return c.prompt.ReasonTokens > 0 }
 
 // reasonRequest returns the request that comes before all others of a chat that reasons.
 func (c *chat) reasonRequest(in *input) llm.Request {
-	before, turn := c.opening(in)
-	return c.request(before, turn, query{suffix: askToReason, maxTokens: c.prompt.ReasonTokens})
+	return c.request(c.opening(in), query{suffix: askToReason, maxTokens: c.prompt.ReasonTokens})
 }
 
 // afterReasoning carries a conversation on from the model's reasoning, to the turn that asks for its answer.
-func afterReasoning(before []llm.Message, turn, reason string) ([]llm.Message, string) {
-	return append(slices.Clip(before),
-		llm.Message{Role: llm.RoleUser, Content: turn + askToReason},
+func afterReasoning(messages []llm.Message, reason string) []llm.Message {
+	return append(withSuffix(messages, askToReason),
 		llm.Message{Role: llm.RoleAssistant, Content: template.Defuse(reason)},
-	), askToAnswer
+		llm.Message{Role: llm.RoleUser, Content: askToAnswer},
+	)
 }

@@ -16,8 +16,12 @@ const (
 	OneLabel      Shape = "label"
 	SeveralLabels Shape = "labels"
 	FieldValues   Shape = "fields"
+	ToolCalls     Shape = "tool_calls"
 	FreeText      Shape = "text"
 )
+
+// IsListed reports whether answers are made of labels or fields, to which a schema can hold a reply and on which a classifier can be trained.
+func (s Shape) IsListed() bool { return s != FreeText && s != ToolCalls }
 
 // Shape returns the kind of answer that the prompt gives.
 func (p Prompt) Shape() Shape {
@@ -28,6 +32,8 @@ func (p Prompt) Shape() Shape {
 		return OneLabel
 	case len(p.Fields) > 0:
 		return FieldValues
+	case len(p.Tools) > 0:
+		return ToolCalls
 	}
 	return FreeText
 }
@@ -50,6 +56,7 @@ type protocol interface {
 type query struct {
 	suffix      string // follows the input
 	schema      json.RawMessage
+	tools       []llm.Tool
 	maxTokens   int
 	topLogprobs int
 }
@@ -62,6 +69,8 @@ func (p Prompt) shapeProtocol() protocol {
 		return newLabelsShape(p)
 	case FieldValues:
 		return newFieldShape(p)
+	case ToolCalls:
+		return newCallShape(p)
 	}
 	return textShape{cmp.Or(p.Options.ReplyTokens, freeTokens)}
 }

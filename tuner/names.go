@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/scorer"
 	"github.com/prompttune/prompttune/tuner/climb"
 	"github.com/prompttune/prompttune/tuner/measure"
@@ -103,6 +104,9 @@ func Extraction(fields []string) BuiltinTask { return task.Extraction(fields, ni
 func TypedExtraction(fields []string, types map[string]string) BuiltinTask {
 	return task.Extraction(fields, types)
 }
+
+// Tools returns the task of calling tools with the right arguments. See [task.Tools].
+func Tools(tools []llm.Tool) BuiltinTask { return task.Tools(tools) }
 
 // Judged returns the task of writing free text that s rates. See [task.Judged].
 func Judged(s scorer.Scorer, passThreshold float64) BuiltinTask { return task.Judged(s, passThreshold) }

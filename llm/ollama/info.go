@@ -31,6 +31,7 @@ func (m *Model) Info(ctx context.Context) (llm.Info, error) {
 		return llm.Info{}, err
 	case !d.lacks(model.CapabilityCompletion):
 		m.dialect.Set(m.learn(ctx, d.shown))
+		d.NoTools = d.lacks(model.CapabilityTools)
 		return d.Info, nil
 	case !d.lacks(model.CapabilityEmbedding):
 		return llm.Info{}, transport.NotChat(d.Name, "an embedding")

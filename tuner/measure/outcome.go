@@ -71,6 +71,8 @@ func Given(a prompt.Answer) map[string]string {
 		return nil
 	case a.Fields != nil:
 		return a.Fields
+	case a.ToolCalls != nil:
+		return map[string]string{dataset.Answer: value.JSON(a.ToolCalls)}
 	case a.Labels != nil:
 		return map[string]string{dataset.Answer: value.JSON(a.Labels)}
 	case a.Label != "":

@@ -22,13 +22,20 @@ type TokenCounter map[string]int
 func (c TokenCounter) promptTokens(req llm.Request) int {
 	const perMessage = 6 // a chat template's own tokens
 	tokens := perMessage
-	for _, message := range req.Messages {
-		n, ok := c[message.Content]
-		if !ok {
-			n = words.Tokens(message.Content)
-			c[message.Content] = n
+	count := func(text string) int {
+		if _, ok := c[text]; !ok {
+			c[text] = words.Tokens(text)
 		}
-		tokens += perMessage + n
+		return c[text]
+	}
+	for _, message := range req.Messages {
+		tokens += perMessage + count(message.Content)
+		for _, call := range message.ToolCalls {
+			tokens += perMessage + count(call.Name) + count(string(call.Arguments))
+		}
+	}
+	for _, tool := range req.Tools {
+		tokens += perMessage + count(tool.Name) + count(tool.Description) + count(string(tool.Parameters))
 	}
 	return tokens
 }

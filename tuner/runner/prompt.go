@@ -33,7 +33,7 @@ func (r *Runner) Replies(ctx context.Context, p prompt.Prompt, rows []dataset.Ro
 	outcomes, replies := make([]measure.Outcome, len(rows)), make([][]llm.Reply, len(rows))
 	err = r.Each(ctx, len(rows), func(ctx context.Context, i int) error {
 		model := &rowModel{runner: r}
-		answer, err := compiled.Run(ctx, r.modelFor(i, model), rows[i].Input)
+		answer, err := compiled.Run(ctx, r.modelFor(i, model), rows[i].Values())
 		outcomes[i], replies[i] = measure.Outcome{Row: rows[i], Answer: answer, Cost: model.cost}, model.replies
 		switch {
 		case errors.Is(err, prompt.ErrUnusable):

@@ -39,6 +39,9 @@ var Kinds = []Kind{{
 		return Extraction(shape.Fields, shape.Types)
 	},
 }, {
+	Name: dataset.Tools, Title: "Tool calls", Shape: prompt.ToolCalls, Metrics: []string{"call_accuracy"},
+	New: func(shape dataset.Shape, _ scorer.Scorer, _ float64) Builtin { return Tools(shape.Tools) },
+}, {
 	Name: dataset.Judged, Title: "Free text", Shape: prompt.FreeText, Metrics: []string{"score"}, Scored: true,
 	New: func(_ dataset.Shape, s scorer.Scorer, passThreshold float64) Builtin { return Judged(s, passThreshold) },
 }}

@@ -99,7 +99,7 @@ func Shaped(t Task, p prompt.Prompt, rows []dataset.Row, asIs bool) prompt.Promp
 	if p = b.Shape(p, rows); p.Shape() != prompt.FreeText {
 		p.Cut, p.MinOverlap = nil, 0
 	}
-	p.Enforce = !asIs && !p.HasOwnFormat() && p.Shape() != prompt.FreeText
+	p.Enforce = !asIs && !p.HasOwnFormat() && p.Shape().IsListed()
 	if strings.TrimSpace(p.Text) == "" && len(p.Turns) == 0 {
 		p.Text = template.Escape(b.Instruction(p, rows, !p.Enforce), p.InputNames())
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // A format is one tool's export.
@@ -36,6 +37,8 @@ type item struct {
 	skipped string
 	// key is shared by rows that are annotations of one text.
 	key string
+	// tools is the JSON of those that the row was offered.
+	tools string
 }
 
 type annotation struct {
@@ -82,7 +85,7 @@ func Read(src *io.SectionReader, name string, opts sheet.Options, req columns.Re
 // column for each path that req names. Any other table comes back as it is.
 func Apply(t *sheet.Table, req columns.Request, use Use) (*sheet.Table, columns.Roles, error) {
 	var f *format
-	for i := 0; f == nil && i < len(detectors); i++ {
+	for i := 0; f == nil && !req.Calls && i < len(detectors); i++ {
 		f = detectors[i](t)
 	}
 	if f != nil && f.convert != nil {
@@ -240,10 +243,16 @@ func (c *conversion) records(note func(format string, line int), yield func(shee
 		} else if first != nil {
 			it.annotations = first.annotations
 		}
-		rec := sheet.Record{Line: line, Cells: make([]string, len(c.header)), JSON: make([]bool, len(c.header)), Unanswered: len(it.annotations) == 0 && len(c.asked) > 0}
+		rec := sheet.Record{Line: line, Cells: make([]string, len(c.header)), JSON: make([]bool, len(c.header)), Unanswered: len(it.annotations) == 0 && len(c.asked) > 0, Tools: it.tools}
 		for _, cell := range it.cells {
 			at := c.place[cell.name]
 			rec.Cells[at], rec.JSON[at], places[at] = cell.text, cell.json, cell.place
+			if turns := cell.messages(); turns != nil {
+				if rec.Turns == nil {
+					rec.Turns = map[int][]llm.Message{}
+				}
+				rec.Turns[at] = turns
+			}
 		}
 		if rec.Unanswered && it.skipped != "" {
 			note("found %s with no answer to use, as "+it.skipped, line)

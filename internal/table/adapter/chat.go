@@ -23,6 +23,10 @@ type chat struct {
 	hasAnswer, hasInput bool
 	// byName reports that a call's answer is the tool's name, and not its arguments.
 	byName bool
+	// byCalls reports that the answer is the calls themselves, and dropReports that the assistant's words after them are left out.
+	byCalls, dropReports bool
+	// usualSystem is the system message of nearly all rows, if they have one.
+	usualSystem string
 }
 
 var (
@@ -109,12 +113,13 @@ func (c *chat) survey(head []row, all func(func(row) bool), req columns.Request)
 	counts, most := map[string]int{}, 0
 	for _, r := range head {
 		system := c.systemOf(r, c.conversationsOf(r)).text
-		counts[system]++
-		most = max(most, counts[system])
+		if counts[system]++; counts[system] > most {
+			most, c.usualSystem = counts[system], system
+		}
 	}
 	c.systemRole = columns.Ignored
 	if 20*most < 19*len(head) && len(req.Inputs) != 1 { // it differs in over 5% of the rows
-		c.systemRole = columns.Input
+		c.systemRole, c.usualSystem = columns.Input, ""
 	} else if counts[""] < len(head) {
 		warning = "the rows' system message is not used; to start from it, give it as the prompt"
 	}
@@ -189,6 +194,12 @@ func (c *chat) convert(r row) (it item) {
 	}
 	var answers row
 	answer := func(name string, turns []turn) {
+		if _, last := splitAnswer(turns); c.byCalls {
+			if calls, err := toolCalls(callsOf(last)); len(last) > 0 {
+				it.setCalls(name, calls, err)
+			}
+			return
+		}
 		said := answerOf(turns, c.byName)
 		if said.name = name; c.hasAnswer {
 			said.role, it.cells = 0, append(it.cells, said)
@@ -203,6 +214,9 @@ func (c *chat) convert(r row) (it item) {
 	replies := c.replies
 	for i, path := range c.conversations {
 		turns, name := withoutSystem(conversations[i]), "user"
+		if c.dropReports && len(replies) == 0 {
+			turns = withoutReport(turns)
+		}
 		switch before, last := splitAnswer(turns); {
 		case len(c.conversations) > 1 || c.hasInput:
 			name = path
@@ -227,8 +241,8 @@ func (c *chat) convert(r row) (it item) {
 	for _, path := range replies {
 		answer(cmp.Or(map[string]string{"completion": "assistant"}[path], path), c.turnsAt(r, path))
 	}
-	if len(answers) > 0 && slices.ContainsFunc(slices.Concat(c.conversations, replies), r.stoppedShort) {
-		it.skipped = "the log says that the reply was cut off"
+	if len(answers)+len(it.annotations) > 0 && slices.ContainsFunc(slices.Concat(c.conversations, replies), r.stoppedShort) {
+		it.annotations, it.skipped = nil, "the log says that the reply was cut off"
 	} else if len(answers) > 0 {
 		it.annotations = []annotation{{cells: answers}}
 	}

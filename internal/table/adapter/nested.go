@@ -27,6 +27,10 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 		head = append(head, rows(rec))
 	}
 	chat := findChat(withMessages(sample, head), req)
+	calls := findCalls(sample, head, chat, req)
+	if calls != nil {
+		req.Kind, f.writable = columns.Labels, false
+	}
 	if chat != nil {
 		f.name, f.warning = "chat", chat.survey(head, func(yield func(row) bool) {
 			for rec, err := range t.Records() {
@@ -36,21 +40,31 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 			}
 		}, req)
 	}
+	if chat != nil && calls != nil {
+		chat.byCalls, chat.hasAnswer = true, false
+		f.warning, t.System = chat.surveyCalls(head), chat.usualSystem
+	} else if calls != nil {
+		f.name = "tool calls"
+	}
 	openers := map[string]func(cell) row{}
 	for _, column := range sample {
-		if chat == nil || !chat.holds(column) {
+		if (chat == nil || !chat.holds(column)) && (calls == nil || !calls.holds(column)) {
 			if open := (nestedColumn{column, head, sample, req, t.Head[0].JSON != nil}).opener(use); open != nil {
 				openers[column.name] = open
 			}
 		}
 	}
-	if chat == nil && len(wrappers)+len(openers) == 0 {
+	if chat == nil && (calls == nil || use == ForInputs && calls.offered == "") && len(wrappers)+len(openers) == 0 {
 		return nil
 	}
 	f.convert = func(r row) item {
-		it := item{cells: unwrapped(r, wrappers...)}
+		r = unwrapped(r, wrappers...)
+		it := item{cells: r}
 		if chat != nil {
-			it = chat.convert(it.cells)
+			it = chat.convert(r)
+		}
+		if calls != nil {
+			calls.complete(&it, r, use)
 		}
 		var cells row
 		for _, c := range it.cells {

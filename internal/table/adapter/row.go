@@ -20,6 +20,8 @@ type cell struct {
 	place *sheet.Place
 	// notText names a part of a message that the text lacks, such as a picture.
 	notText string
+	// spoken holds the turns that the text is a transcript of, if there are several.
+	spoken []turn
 }
 
 // named reports whether the cell has one of the names, in any case, and with spaces or underscores.

@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/pyliteral"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // A turn is a message, and the cell that it was read from.
@@ -67,15 +68,34 @@ func transcript(turns []turn) (c cell) {
 			c.notText = t.NotText
 		}
 	}
-	c.text = strings.Join(lines, "\n")
+	if c.text = strings.Join(lines, "\n"); len(turns) > 1 {
+		c.spoken = turns
+	}
 	return c
 }
+
+// messages returns the turns of a transcript as they are sent. It returns nil if they cannot be, or if the assistant has
+// the last word: such a conversation is a text to ask about, and not one to go on with.
+func (c cell) messages() []llm.Message {
+	var messages []chatmessage.Message
+	for _, t := range withoutSystem(c.spoken) {
+		messages = append(messages, t.Message)
+	}
+	turns, err := chatmessage.Turns(messages)
+	if err != nil || len(turns) < 2 || len(messages) < len(c.spoken) || !chatmessage.AwaitsReply(turns) || isReply(c.spoken) {
+		return nil
+	}
+	return turns
+}
+
+// isResult reports whether a turn gives a tool's result, as some APIs have the user do.
+func (t turn) isResult() bool { return t.Role == chatmessage.Tool || len(t.Results) > 0 }
 
 // splitAnswer returns the turns before the assistant's last answer, and that answer. A turn of weight 0 is no answer.
 // There is none if the last turn is a person's.
 func splitAnswer(turns []turn) (before, answer []turn) {
 	end := len(turns)
-	for end > 0 && turns[end-1].Role == chatmessage.Tool {
+	for end > 0 && turns[end-1].isResult() {
 		end--
 	}
 	if end == 0 || turns[end-1].Role != chatmessage.Assistant {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // A Kind is what the answer columns hold.
@@ -33,6 +34,7 @@ const (
 	Label          // an annotation that is a choice
 	Predicted      // a model's answer
 	Ignored        // the tool's own record
+	Calls          // an answer that is a JSON list of tool calls
 )
 
 // Roles holds roles by the columns' titles.
@@ -55,7 +57,10 @@ type Request struct {
 	Kind Kind
 	// Several reports that a row is known to have any number of labels.
 	Several bool
-	Roles   Roles
+	// Calls reports that the answers are known to be calls to tools, and Tools holds those if they are known too.
+	Calls bool
+	Tools []llm.Tool
+	Roles Roles
 }
 
 // A Choice gives columns by index.

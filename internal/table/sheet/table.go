@@ -15,6 +15,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/text/textfile"
+	"github.com/prompttune/prompttune/llm"
 )
 
 // The limits of what is read.
@@ -66,6 +67,9 @@ type Record struct {
 	Short, StrayQuote bool
 	// Unanswered reports that the tool which wrote the row has no answer for it, so empty cells do not mean "none".
 	Unanswered bool
+	// Turns holds, by column, the messages of each cell that is a conversation as one text, and Tools the JSON of the tools that it was offered.
+	Turns map[int][]llm.Message
+	Tools string
 	// From is the file's own record, if this one was made from it, and Places says where that holds each cell.
 	// Both are nil where a change cannot be written back.
 	From   *Record
@@ -119,6 +123,8 @@ type Table struct {
 	Warnings []string
 	// Size is the file's, in bytes, and Lines the number of its lines where known.
 	Size, Lines int
+	// System is the system message that the rows share, where it is to be the starting prompt.
+	System string
 	// Metadata holds a Parquet file's keys and values.
 	Metadata map[string]string
 

@@ -40,6 +40,9 @@ type Message struct {
 	Joined, Thinking, Refusal string
 	// Calls are the tools that the assistant called.
 	Calls []Call
+	// CallID is that of the call which a tool's message answers. Results are those that a message has as parts, and are in Text too.
+	CallID  string
+	Results []Result
 	// Unweighted reports that the message is marked as not to be learned from.
 	Unweighted bool
 	// NotText names the kind of a part that is not text, such as "image_url", if there is one.
@@ -48,9 +51,12 @@ type Message struct {
 
 // A Call is the call of a tool. Path leads to its name, if that is a JSON value of its own.
 type Call struct {
-	Name, Arguments string
-	Path            []string
+	ID, Name, Arguments string
+	Path                []string
 }
+
+// A Result is what a tool gave for a call.
+type Result struct{ CallID, Text string }
 
 // HasUsualRole reports whether the role is one of the four.
 func (m Message) HasUsualRole() bool { return roles[m.Role] != "" }
@@ -130,6 +136,7 @@ func (m *Message) read(n node, inList bool) (hasContent, ok bool) {
 			return ""
 		})
 	}
+	m.CallID = o.get("tool_call_id", "call_id").text()
 	weight := o.get("weight", "train", "training").text()
 	m.Unweighted = weight == "0" || weight == "false"
 	hasContent = content.raw != nil || len(m.Calls) > 0
@@ -188,6 +195,7 @@ func (m *Message) addPart(n node) {
 		m.addCall(n)
 	case "toolresult", "functionresponse":
 		m.addContent(part.get("content", kind))
+		m.Results = append(m.Results, Result{part.get("tool_use_id", "toolCallId").text(), Content(part.get("content", kind).raw).Text})
 	case "text", "inputtext", "outputtext", "refusal":
 		text := part.get("text", "refusal", "content", "value")
 		if inner := text.object().get("value"); inner.raw != nil { // as OpenAI's assistants write it
@@ -220,14 +228,15 @@ func (m *Message) addText(n node) {
 
 func (m *Message) addCall(n node) {
 	call := n.object()
+	id := call.get("call_id", "toolCallId", "id").text()
 	if inner := call.get("function", "functionCall", "function_call", "toolUse").object(); inner.members != nil {
 		call = inner
 	}
-	if name := call.get("name", "toolName"); name.text() != "" {
+	if name := call.get("name", "toolName", "tool", "tool_name"); name.text() != "" {
 		if len(n.path) == 0 { // it was within a text
 			name.path = nil
 		}
-		m.Calls = append(m.Calls, Call{name.text(), call.get("arguments", "args", "input", "parameters").text(), name.path})
+		m.Calls = append(m.Calls, Call{id, name.text(), call.get("arguments", "args", "input", "parameters").text(), name.path})
 	}
 }
 

@@ -90,7 +90,7 @@ func Renderer(p prompt.Prompt) func(dataset.Row) []llm.Request {
 	compiled, err := ModelAlone(p).Compile()
 	return func(row dataset.Row) (requests []llm.Request) {
 		if err == nil && p.AsksModel() {
-			requests, _ = compiled.Render(row.Input)
+			requests, _ = compiled.Render(row.Values())
 		}
 		return requests
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/text/neardup"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -57,6 +58,10 @@ func Answered(p prompt.Prompt, rows []dataset.Row) []dataset.Row {
 			_, ok := deletionOf(p, row)
 			return !ok
 		}
+		if p.Shape() == prompt.ToolCalls { // where no tool is called, the rows do not say what the model should write
+			calls := toolspec.Calls(row.Want[dataset.Answer])
+			return len(calls) == 0 || calls[0].Arguments == nil || row.Conversation != nil && row.Conversation.Tools != nil
+		}
 		return row.Want == nil || p.Shape() != prompt.FieldValues && row.Want[dataset.Answer] == ""
 	})
 }
@@ -65,7 +70,7 @@ func Answered(p prompt.Prompt, rows []dataset.Row) []dataset.Row {
 func ExamplesOf(p prompt.Prompt, rows []dataset.Row) []prompt.Example {
 	var examples []prompt.Example
 	for _, row := range rows {
-		example := prompt.Example{Input: words.Only(p.InputNames(), row.Input), Answer: row.Want[dataset.Answer]}
+		example := prompt.Example{Input: words.Only(p.InputNames(), row.Input), Conversation: row.Conversation, Answer: row.Want[dataset.Answer]}
 		if p.Shape() == prompt.FieldValues {
 			example.Answer, example.Fields = "", maps.Clone(row.Want)
 			maps.DeleteFunc(example.Fields, func(_, v string) bool { return v == "" })

@@ -40,7 +40,7 @@ func (s *trainer) predictionsOf(p prompt.Prompt, seen []observation) []predictio
 	reader.ReasonTokens = 0 // an observation has only the answers
 	for i, o := range seen {
 		predictions[i] = prediction{place: s.knownRows().place[prompts.TextOf(p, o.row.Input)], logits: o.logits}
-		if answer := reader.Parse(o.row.Input, o.replies); answer.Problem == "" {
+		if answer := reader.Parse(o.row.Values(), o.replies); answer.Problem == "" {
 			predictions[i].answer = &answer
 		}
 	}
