@@ -20,6 +20,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/errkind"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 	"golang.org/x/text/cases"
@@ -40,6 +41,8 @@ type Job struct {
 	// Schema is the text of your own JSON schema for the reply, and Labels define the data's labels.
 	Schema, AnswerField string
 	Labels              []prompt.Label
+	// Tools is the JSON of the tools that the rows call, as OpenAI, Ollama or MCP list them.
+	Tools string
 	// Model is on the server at Host, whose API is "ollama" (the default) or "openai".
 	Model, Host, API, Key string
 	// EmbedModel and EscalateModel are on the same server. With no EmbedModel, one that it has is used, unless that is "none".
@@ -114,6 +117,12 @@ func (job Job) spec() (spec.Spec, error) {
 	s.Data, s.Test, s.Read = data.Source{Name: job.Data}, data.Source{Name: job.Test}, job.Options
 	s.Name, s.Tag, s.From, s.Prompt = job.Name, job.Tag, job.From, job.Prompt
 	s.Answers = ownprompt.Format{Schema: job.Schema, AnswerField: job.AnswerField, Labels: job.Labels}
+	if job.Tools != "" {
+		var err error
+		if s.Answers.Tools, err = toolspec.Read(job.Tools); err != nil {
+			return s, fmt.Errorf("%w: Tools: %w", tuner.ErrSettings, err)
+		}
+	}
 	s.Models.Task = spec.Model{Name: job.Model, Host: job.Host, API: cmp.Or(job.API, spec.APIOllama)}
 	s.Models.Embedder.Name, s.Models.Escalation.Name = job.EmbedModel, job.EscalateModel
 	s.Models.Concurrency = cmp.Or(job.Settings.Concurrency, s.Models.Concurrency)

@@ -111,7 +111,7 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, e
 	for _, i := range choice.Answers {
 		s.AnswerColumns = append(s.AnswerColumns, columns.Title(table, i))
 	}
-	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table), thread: threadColumn(table)}
+	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table), thread: threadColumn(table), offers: adapter.NewOffers(table)}
 	s.conversations, s.threads = map[int]*prompt.Conversation{}, map[string][]int32{}
 	switch kind := choice.Kind; {
 	case opts.Task == Tools:
@@ -119,9 +119,7 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, e
 		if err != nil {
 			return nil, err
 		}
-		if l.answers = calls; len(opts.Tools) == 0 { // tools that were named are offered to every row
-			l.tools = calls.tools
-		}
+		l.answers, l.tools = calls, calls.tools
 	case kind == columns.Labels:
 		l.answers, l.emptyMeansNone = newLabelReader(table, choice.Answers, opts), opts.Task == Multilabel && l.picks.Pick < 0
 		if len(choice.Answers) > 1 {
@@ -156,7 +154,7 @@ type loader struct {
 	thread  int   // the column of the conversations' IDs, or -1
 	// tools are those of which a row may be offered only some.
 	tools  []llm.Tool
-	offers adapter.Offers
+	offers *adapter.Offers
 	// emptyMeansNone reports that a row of empty answer cells has no labels, or no values.
 	emptyMeansNone bool
 

@@ -19,10 +19,10 @@ func refuses(t *testing.T, err error, wants ...string) {
 }
 
 func TestNestedFilesGiveTheirTickets(t *testing.T) {
-	for _, name := range []string{"function-calls", "traces", "wrapped", "think", "weights", "preferences", "contents", "items"} {
-		set, prefix := load(t, "testdata/nested/"+name+".jsonl"), map[string]string{"function-calls": "open_"}[name]
-		equal(t, name, set.Counts, map[string]int{prefix + "billing": 6, prefix + "bug": 6, prefix + "shipping": 6})
-		equal(t, name, set.Task+": "+strings.Split(brief(set), " | ")[0], "multiclass: I was charged twice for March => "+prefix+"billing")
+	for _, name := range []string{"traces", "wrapped", "think", "weights", "preferences", "contents", "items"} {
+		set := load(t, "testdata/nested/"+name+".jsonl")
+		equal(t, name, set.Counts, map[string]int{"billing": 6, "bug": 6, "shipping": 6})
+		equal(t, name, set.Task+": "+strings.Split(brief(set), " | ")[0], "multiclass: I was charged twice for March => billing")
 		if strings.Contains(strings.Join(set.Warnings, ""), "non_preferred") {
 			t.Errorf("%s: %q", name, set.Warnings)
 		}

@@ -18,7 +18,7 @@ import (
 type Conversation struct {
 	// Input names the input.
 	Input string `json:"input"`
-	// Messages end with a user's turn, or with the results of the calls that followed it. None is the system's.
+	// Messages end with a user's turn, or with the results of the calls that followed it.
 	Messages []llm.Message `json:"messages"`
 	// Tools, unless it is nil, names the only tools that are offered.
 	Tools []string `json:"tools,omitzero"`
@@ -47,7 +47,7 @@ func (c *Conversation) With(values Values) Values {
 }
 
 // Conversation returns the values with which the prompt answers chat messages. They fill the one input that others,
-// which may be nil, leave open. The prompt's own text takes the place of any system message. It fails with [ErrInput].
+// which may be nil, leave open. The prompt's own text, if it has one, takes the place of any system message. It fails with [ErrInput].
 func (p Prompt) Conversation(messages []llm.Message, others Values) (Values, error) {
 	open := slices.DeleteFunc(slices.Clone(p.InputNames()), func(name string) bool { _, given := others[name]; return given })
 	turns := slices.DeleteFunc(slices.Clone(messages), func(m llm.Message) bool { return m.Role == llm.RoleSystem })
@@ -63,7 +63,10 @@ func (p Prompt) Conversation(messages []llm.Message, others Values) (Values, err
 	case !slices.ContainsFunc(turns, func(m llm.Message) bool { return m.Role == llm.RoleUser }):
 		return nil, fmt.Errorf(`%w: no message has the role "user"`, ErrInput)
 	}
-	if values[open[0]] = chatmessage.Transcript(turns); len(turns) == 1 || !chatmessage.AwaitsReply(turns) {
+	if values[open[0]] = chatmessage.Transcript(turns); p.Text == "" && len(p.Turns)+len(p.AllExamples()) == 0 && len(p.InputNames()) == 1 {
+		turns = messages
+	}
+	if len(turns) == 1 || !chatmessage.AwaitsReply(turns) {
 		return values, nil
 	}
 	return (&Conversation{Input: open[0], Messages: turns}).With(values), nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 
 func newCheckCmd(c *console) *cobra.Command {
 	var req data.CheckRequest
+	var tools toolsFile
 	cmd := &cobra.Command{
 		Use:   "check DATA",
 		Short: "Say how a data file is read, and what is wrong with it",
@@ -17,7 +19,10 @@ DATA is CSV, TSV, JSON Lines, JSON, .xlsx, Parquet or a labelling tool's export,
 or - for standard input.`,
 		Example: "  prompttune check tickets.csv\n  prompttune check tickets.xlsx --sheet March --label-column Team",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Options.Tools, err = tools.read(cmd.Context(), c); err != nil {
+				return err
+			}
 			req.Data, req.Test = c.source(args[0]), c.source(req.Test.Name)
 			d, err := data.Check(cmd.Context(), c.app(), req)
 			if err != nil {
@@ -31,6 +36,7 @@ or - for standard input.`,
 		},
 	}
 	bindData(cmd, &req.Options)
+	tools.bind(cmd)
 	cmd.Flags().StringVar(&req.Name, "name", "", "the prompt's `name`, whose earlier runs bear on the split (default: from the file's name)")
 	cmd.Flags().StringVar(&req.Test.Name, "test", "", "`file` of test rows, to check for overlap")
 	cmd.Flags().Uint64Var(&req.Seed, "seed", 0, "seed of the split")
@@ -52,6 +58,7 @@ type checkJSON struct {
 	Positive       string            `json:"positive,omitempty"`
 	Fields         []string          `json:"fields,omitempty"`
 	Types          map[string]string `json:"types,omitempty"`
+	Tools          map[string]int    `json:"tools,omitempty"`
 	Split          map[string]int    `json:"split"`
 	DataHash       string            `json:"data_hash"`
 	Warnings       []string          `json:"warnings"`
@@ -73,6 +80,9 @@ func newCheckJSON(d data.Data) checkJSON {
 	}
 	if len(set.Labels) > 0 {
 		out.Labels = set.Counts
+	}
+	if set.Task == dataset.Tools {
+		out.Tools = set.Counts
 	}
 	return out
 }

@@ -34,13 +34,13 @@ func bindCatalogModel(cmd *cobra.Command, c *console, model *string) {
 func bindData(cmd *cobra.Command, o *dataset.Options) {
 	inGroup(cmd, groupData, func(flags *pflag.FlagSet) {
 		bindLayout(cmd, o)
-		flags.StringVar(&o.Task, "task", "", "classification, multiclass, multilabel, extraction or judged (default: from the data)")
+		flags.StringVar(&o.Task, "task", "", "classification, multiclass, multilabel, extraction, tools or judged (default: from the data)")
 		flags.StringVar(&o.LabelColumn, "label-column", "", "`column` of labels or JSON answers, by name or number, or a column of marks for each label with commas between")
 		flags.StringVar(&o.ReferenceColumn, "reference-column", "", "`column` of reference texts, for a judged task")
 		flags.StringSliceVar(&o.Classes, "classes", nil, "the `labels`, with commas between; rows with others are left out")
 		flags.StringSliceVar(&o.Fields, "fields", nil, "the `names` to extract, with commas between: columns, or members of the JSON answers")
 		flags.StringVar(&o.Positive, "positive", "", "the `label` of two that precision and recall are about")
-		completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Multilabel, dataset.Extraction, dataset.Judged), "task")
+		completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Multilabel, dataset.Extraction, dataset.Tools, dataset.Judged), "task")
 	})
 }
 

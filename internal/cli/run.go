@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/textfile"
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -24,8 +25,8 @@ import (
 
 type runOptions struct {
 	answer.FileRequest
-	model, file string
-	inputs      []string
+	model, file, messages string
+	inputs                []string
 }
 
 func newRunCmd(c *console) *cobra.Command {
@@ -39,6 +40,7 @@ confidence and any problem. A version with stages adds the columns stage and
 unsure. If that is interrupted, the same command goes on where it stopped.`,
 		Example: `  prompttune run tickets "I was charged twice"
   prompttune run mail --input subject=Refund --input body="Where is it?"
+  prompttune run assistant --messages chat.json
   prompttune run tickets@production --data new.csv --out labelled.csv`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: c.completeRef,
@@ -48,6 +50,7 @@ unsure. If that is interrupted, the same command goes on where it stopped.`,
 	flags.SortFlags = false
 	flags.StringVar(&o.model, "model", "", "`model` that the prompt is stored for, if it has several")
 	flags.StringArrayVar(&o.inputs, "input", nil, "one of several inputs, as `name=value`; repeat it for each")
+	flags.StringVar(&o.messages, "messages", "", "`file` with a conversation to answer, as chat messages in JSON, or - for standard input")
 	flags.StringVar(&o.file, "data", "", "`file` of texts to answer, or - for standard input")
 	flags.StringVar(&o.Out, "out", "", "`file` to write for --data: .csv, .tsv, .jsonl, .json or .xlsx")
 	bindForce(cmd, &o.Force)
@@ -63,6 +66,8 @@ func runRun(ctx context.Context, c *console, ref string, text []string, o runOpt
 		return usagef("--data and --out go together, as in: --data new.csv --out labelled.csv")
 	case o.file != "" && len(text)+len(o.inputs) > 0:
 		return usagef("give either a text or --data, not both")
+	case o.messages != "" && (o.file != "" || len(text) > 0):
+		return usagef("--messages holds the text to answer, so give no other, and no --data")
 	}
 	v, err := c.app().Version(ctx, ref, o.model)
 	if err != nil {
@@ -72,7 +77,7 @@ func runRun(ctx context.Context, c *console, ref string, text []string, o runOpt
 		o.Version, o.Data = v, c.source(o.file)
 		return labelFile(ctx, c, o.FileRequest)
 	}
-	values, err := runValues(ctx, c, v.Prompt.InputNames(), text, o.inputs)
+	values, err := runValues(ctx, c, v.Prompt, text, o)
 	if err != nil {
 		return err
 	}
@@ -88,10 +93,10 @@ func runRun(ctx context.Context, c *console, ref string, text []string, o runOpt
 	return errors.Join(err, c.present(answer.JSON(v, got), ""))
 }
 
-// runValues gathers a prompt's inputs. The text, or else standard input, is the one that --input leaves open.
-func runValues(ctx context.Context, c *console, names, text, inputs []string) (prompt.Values, error) {
-	values := prompt.Values{}
-	for _, input := range inputs {
+// runValues gathers a prompt's inputs. The messages, the text, or else standard input, is the one that --input leaves open.
+func runValues(ctx context.Context, c *console, p prompt.Prompt, text []string, o runOptions) (prompt.Values, error) {
+	names, values := p.InputNames(), prompt.Values{}
+	for _, input := range o.inputs {
 		name, v, ok := strings.Cut(input, "=")
 		if _, repeated := values[name]; !ok || repeated || !slices.Contains(names, name) {
 			return nil, usagef("--input takes name=value, once for each of the prompt's inputs (%s), not %q", strings.Join(names, ", "), term.Line(input, 40))
@@ -100,6 +105,8 @@ func runValues(ctx context.Context, c *console, names, text, inputs []string) (p
 	}
 	open := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := values[name]; return ok })
 	switch {
+	case o.messages != "":
+		return readMessages(ctx, c, p, o.messages, values)
 	case len(open) == 0 && len(text) > 0:
 		return nil, usagef("--input gives every input, so leave out the text")
 	case len(open) == 0:
@@ -115,6 +122,22 @@ func runValues(ctx context.Context, c *console, names, text, inputs []string) (p
 	}
 	if values[open[0]] = text[0]; strings.TrimSpace(text[0]) == "" {
 		return nil, usagef("there is no text for {%s}: give it after the prompt's name, with --input, or on standard input", open[0])
+	}
+	return values, nil
+}
+
+// readMessages returns the values with which a prompt answers the conversation in a file.
+func readMessages(ctx context.Context, c *console, p prompt.Prompt, path string, values prompt.Values) (prompt.Values, error) {
+	var text string
+	if err := readTextFile(ctx, c, "--messages", path, &text); err != nil {
+		return nil, err
+	}
+	messages, err := chatmessage.Parse([]byte(text))
+	if err == nil {
+		values, err = p.Conversation(messages, values)
+	}
+	if err != nil {
+		return nil, usagef("--messages %s: %w", c.source(path).Name, err)
 	}
 	return values, nil
 }
@@ -143,6 +166,10 @@ func readRunText(ctx context.Context, c *console, name string) (string, error) {
 func printAnswer(c *console, p prompt.Prompt, answer prompt.Answer) {
 	text := answer.Text
 	switch {
+	case p.Shape() == prompt.ToolCalls:
+		if text = value.JSON(answer.ToolCalls); len(answer.ToolCalls) == 0 && answer.Text != "" {
+			defer c.remarkf("no call; the model wrote: %s", term.Safe(answer.Text))
+		}
 	case p.Shape() == prompt.OneLabel:
 		text = answer.Label
 	case p.Shape() == prompt.SeveralLabels:

@@ -10,6 +10,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/tune"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/tuner"
@@ -84,7 +85,7 @@ to standard error, and the report to standard output.`,
 	completeFlags(cmd, c.completeAnyRef, "from")
 	completeFlags(cmd, c.completeModel, "model")
 	completeFlags(cmd, oneOf(tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever), "reason")
-	shortHelp(cmd, "model", "prompt-file", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
+	shortHelp(cmd, "model", "prompt-file", "tools", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
 	return withTaskFile(c, cmd)
 }
 
@@ -116,7 +117,9 @@ func (o *tuneOptions) complete(ctx context.Context, c *console, given func(flag 
 	if len(o.models) > 0 {
 		o.Models.Task.Name = o.models[0]
 	}
-	o.Answers, err = o.format.read(ctx, c)
+	if o.Answers, err = o.format.read(ctx, c); o.Answers.Tools != nil {
+		o.Files = o.Files.Add(source.KindTools, o.format.tools.path, o.format.tools.data)
+	}
 	return cmp.Or(err, readPromptFile(ctx, c, "--prompt-file", o.promptFile, &o.Prompt), readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate))
 }
 

@@ -41,6 +41,8 @@ type Settings struct {
 	Plain bool `json:"plain,omitempty"`
 	// TextOnly allows only changes to the texts that the start already sends: no examples, list of labels or schema is added.
 	TextOnly bool `json:"text_only,omitempty"`
+	// Fixed lists the kinds of text that no move may edit.
+	Fixed []TextKind `json:"fixed,omitempty"`
 	// ModelOnly answers from the model's replies alone, and trains no classifier or tagger.
 	ModelOnly bool `json:"model_only,omitempty"`
 	// MaxError, if not zero, marks answers as unsure until at most that share of the

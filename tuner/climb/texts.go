@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/tuner/internal/lists"
 	"github.com/prompttune/prompttune/tuner/measure"
@@ -54,6 +55,9 @@ const (
 	FieldDefinition
 	// FixedText is never edited.
 	FixedText
+	// ToolDescription describes a tool, and ParameterDescription one of its parameters. They define "search" and "search.city".
+	ToolDescription
+	ParameterDescription
 )
 
 // Texts are all the words of a prompt or a program. Treat them as read-only: copies share them.
@@ -98,13 +102,15 @@ func (t Texts) Hold(passage string) bool {
 	return slices.ContainsFunc(t, func(text Text) bool { return words.Contains(text.Body, passage) })
 }
 
-// AnswerKind returns what sort of answer a row has: its label, or which of the fields it has a value for.
+// AnswerKind returns what sort of answer a row has: its label, the tools that it calls, or which of the fields it has a value for.
 func (t Texts) AnswerKind(row dataset.Row) string {
 	var kind strings.Builder
 	for _, text := range t {
 		switch text.Kind {
 		case LabelDefinition, TagDefinition:
 			return row.Want[dataset.Answer]
+		case ToolDescription:
+			return toolspec.Called(toolspec.Calls(row.Want[dataset.Answer]))
 		case FieldDefinition:
 			fmt.Fprint(&kind, row.Want[text.Defines] != "")
 		}

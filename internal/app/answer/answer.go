@@ -56,6 +56,8 @@ func JSON(v catalog.Version, answer prompt.Answer) map[string]any {
 		out["label"], out["confidence"] = answer.Label, answer.Confidence
 	case prompt.SeveralLabels:
 		out["labels"], out["confidence"] = answer.Labels, answer.Confidence
+	case prompt.ToolCalls:
+		out["tool_calls"] = answer.ToolCalls
 	case prompt.FieldValues:
 		fields := map[string]any{}
 		for _, field := range p.Fields {

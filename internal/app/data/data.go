@@ -136,6 +136,8 @@ func ShapeOf(v catalog.Version) dataset.Shape {
 		for _, field := range p.Fields {
 			shape.Types[field.Name] = field.Type
 		}
+	case p.Shape() == prompt.ToolCalls:
+		shape.Task, shape.Tools = dataset.Tools, p.Tools
 	case p.Shape() == prompt.SeveralLabels:
 		shape.Task = dataset.Multilabel
 	case p.Positive != "":
@@ -153,7 +155,9 @@ func ShapeOf(v catalog.Version) dataset.Shape {
 // ReadFor completes the options for rows that a prompt is to answer, and if scored is set, a scorer to rate.
 func ReadFor(opts dataset.Options, p prompt.Prompt, like dataset.Shape, scored bool) dataset.Options {
 	opts.Template, opts.ContextSize, opts.Like = ownprompt.Template(p), p.Options.ContextSize, like
-	if scored && like.Task == "" {
+	if len(p.Tools) > 0 {
+		opts.Tools = p.Tools
+	} else if scored && like.Task == "" {
 		opts.Task = cmp.Or(opts.Task, dataset.Judged)
 	}
 	return opts
@@ -174,7 +178,7 @@ func ExampleRows(p prompt.Prompt) []dataset.Row {
 	examples := p.AllExamples()
 	rows := make([]dataset.Row, len(examples))
 	for i, example := range examples {
-		if rows[i] = (dataset.Row{Input: example.Input, Want: example.Fields}); example.Answer != "" {
+		if rows[i] = (dataset.Row{Input: example.Input, Conversation: example.Conversation, Want: example.Fields}); example.Answer != "" {
 			rows[i].Want = map[string]string{dataset.Answer: example.Answer}
 		}
 	}
@@ -191,7 +195,7 @@ func WithInputs(p prompt.Prompt, inputs []string) prompt.Prompt {
 
 // NoteAdded says what a bare text is given before it is scored on rows of some shape.
 func NoteAdded(a app.App, subject string, shape dataset.Shape, when string) {
-	if shape.Task == dataset.Judged {
+	if shape.Task == dataset.Judged || shape.Task == dataset.Tools {
 		return
 	}
 	added := "labels"

@@ -147,7 +147,7 @@ func evalVersions(ctx context.Context, a app.App, req Request) ([]catalog.Versio
 
 // reopen returns the file that a set was read from, with all its columns, to copy with answers in the set's shape, as a prompt gives them.
 func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.Prompt) (*bulk.File, error) {
-	shape := prompt.Prompt{Inputs: set.Inputs, Multilabel: set.Task == dataset.Multilabel, Stages: p.Stages, ReasonTokens: p.ReasonTokens}
+	shape := prompt.Prompt{Inputs: set.Inputs, Multilabel: set.Task == dataset.Multilabel, Stages: p.Stages, ReasonTokens: p.ReasonTokens, Tools: set.Tools}
 	for _, label := range set.Labels {
 		shape.Labels = append(shape.Labels, prompt.Label{Name: label})
 	}

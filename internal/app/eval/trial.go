@@ -49,6 +49,8 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 		if _, ok := found[name]; !ok {
 			if found[name], err = e.Connect(ctx, spec.Task, name); err != nil {
 				return nil, err
+			} else if err := found[name].CheckTools(set.Tools); err != nil {
+				return nil, err
 			}
 		}
 	}

@@ -33,6 +33,14 @@ func (m Model) Generate(ctx context.Context, req llm.Request) (llm.Reply, error)
 	return m.Chat.Generate(ctx, req)
 }
 
+// CheckTools refuses a model that is to be offered tools, and cannot call any.
+func (m Model) CheckTools(tools []llm.Tool) error {
+	if len(tools) > 0 && m.Info.NoTools {
+		return app.Invalidf("%s cannot call tools, its server says: name a model that can. \"ollama show MODEL\" lists tools among its capabilities", m.Info.Name)
+	}
+	return nil
+}
+
 // CacheKeyFor returns a text that changes with either of the models that answer every row of p.
 func (m Model) CacheKeyFor(ctx context.Context, p prompt.Prompt) (string, error) {
 	name := EmbedderOf(p)
@@ -58,7 +66,7 @@ func (r *Session) ConnectFor(ctx context.Context, v catalog.Version) (Model, err
 	if warning := model.ChangedWarning(v); err == nil && warning != "" {
 		r.Send(app.Warning(warning))
 	}
-	return model, err
+	return model, cmp.Or(err, model.CheckTools(v.Prompt.Tools))
 }
 
 // A provider finds the further models that a version names, each once.

@@ -15,7 +15,7 @@ import (
 	"github.com/prompttune/prompttune/tuner"
 )
 
-// A Measure says where a prompt's score on some rows comes from. At most one of Matrix, Tallies and Fields is set.
+// A Measure says where a prompt's score on some rows comes from. Calls to tools have a Matrix and may have Fields; other answers have at most one of Matrix, Tallies and Fields.
 type Measure struct {
 	// Stages says what answered how many rows, unless the model answered all.
 	Stages []Stage
@@ -45,6 +45,8 @@ func MeasureOf(shape runlog.Shape, m tuner.Measure, limit *prompt.ErrorLimit) Me
 	}
 	switch kind := shape.AnswerShape(); {
 	case len(m.Outcomes) == 0:
+	case kind == prompt.ToolCalls:
+		out.addCalls(shape.Tools, m)
 	case kind == prompt.OneLabel:
 		out.Matrix = matrixOf(shape.LabelsOf(m.Outcomes), m.Outcomes)
 	case kind == prompt.SeveralLabels:
@@ -83,6 +85,8 @@ func problems(m tuner.Measure) (sentences []string) {
 
 // A Matrix sorts rows by the label wanted and the label answered.
 type Matrix struct {
+	// Kind is "label" or "tool".
+	Kind   string
 	Labels []string
 	// Cells has a map for each label wanted, by the place of the label answered. An unusable reply has the place after the last label's.
 	Cells []map[int]Places
@@ -93,7 +97,7 @@ type Matrix struct {
 }
 
 func matrixOf(labels []string, outcomes []tuner.Outcome) *Matrix {
-	m, places := &Matrix{Labels: labels, Totals: make([]int, len(labels))}, map[string]int{}
+	m, places := &Matrix{Kind: "label", Labels: labels, Totals: make([]int, len(labels))}, map[string]int{}
 	for i, label := range slices.Backward(labels) {
 		places[strings.ToLower(label)], m.Cells = i, append(m.Cells, map[int]Places{})
 	}
@@ -136,6 +140,8 @@ func (m *Matrix) Counts() [][]int {
 
 // A FieldTable says how often each field was right, and how it went wrong.
 type FieldTable struct {
+	// Kind is "field" or "argument".
+	Kind string
 	// Kinds names the ways in which a field can be wrong.
 	Kinds []string
 	Rows  []Field
@@ -150,7 +156,7 @@ type Field struct {
 
 func fieldTableOf(fields []string, m tuner.Measure) *FieldTable {
 	const missed, madeUp, wrongValue, unusable = 0, 1, 2, 3
-	table := &FieldTable{Kinds: []string{"missed", "made up", "wrong value"}}
+	table := &FieldTable{Kind: "field", Kinds: []string{"missed", "made up", "wrong value"}}
 	if slices.ContainsFunc(m.Outcomes, func(o tuner.Outcome) bool { return o.Answer.Problem != "" }) {
 		table.Kinds = append(table.Kinds, "unusable reply")
 	}

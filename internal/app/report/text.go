@@ -7,6 +7,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -46,6 +47,9 @@ func sentencesOf(p prompt.Prompt) []string {
 	}
 	for _, field := range p.Fields {
 		add(field.Name, field.Description)
+	}
+	for _, d := range toolspec.Descriptions(p.Tools) {
+		add(d.Subject(), d.Text)
 	}
 	return sentences
 }

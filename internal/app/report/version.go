@@ -136,6 +136,9 @@ func whenSure(stage prompt.Stage, last bool) string {
 // shown says what the model gets beside the text.
 func shown(p prompt.Prompt) string {
 	var extras []string
+	if n := len(p.Tools); n > 0 {
+		extras = append(extras, say.Count(n, "tool")+" to call")
+	}
 	if n := len(p.Examples); n > 0 {
 		extras = append(extras, say.Count(n, "example"))
 	}

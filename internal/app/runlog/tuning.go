@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -18,17 +19,18 @@ type Shape struct {
 	Positive string   `json:"positive,omitempty"`
 	Fields   []string `json:"fields,omitempty"`
 	// Multilabel reports that a row has any number of the labels.
-	Multilabel bool `json:"multilabel,omitempty"`
+	Multilabel bool       `json:"multilabel,omitempty"`
+	Tools      []llm.Tool `json:"tools,omitempty"`
 }
 
 // ShapeOf returns the answers that rows of some shape have.
 func ShapeOf(s dataset.Shape) Shape {
-	return Shape{Labels: s.Labels, Positive: s.Positive, Fields: s.Fields, Multilabel: s.Task == dataset.Multilabel}
+	return Shape{Labels: s.Labels, Positive: s.Positive, Fields: s.Fields, Multilabel: s.Task == dataset.Multilabel, Tools: s.Tools}
 }
 
 // AnswerShape returns the kind of answer.
 func (s Shape) AnswerShape() prompt.Shape {
-	return prompt.Prompt{Labels: make([]prompt.Label, len(s.Labels)), Fields: make([]prompt.Field, len(s.Fields)), Multilabel: s.Multilabel}.Shape()
+	return prompt.Prompt{Labels: make([]prompt.Label, len(s.Labels)), Fields: make([]prompt.Field, len(s.Fields)), Multilabel: s.Multilabel, Tools: s.Tools}.Shape()
 }
 
 // A Step is a step of the search, with the version that it was stored as, or 0.

@@ -81,7 +81,7 @@ func (s Spec) checkValues() error {
 	case !slices.Contains([]string{tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever}, search.Reason):
 		return app.Invalidf("--reason takes auto, always or never, not %q", search.Reason)
 	case s.Write && len(s.Files) == 0:
-		return app.Invalidf("--write puts the result back into your file: name that with --prompt-file")
+		return app.Invalidf("--write puts the result back into your file: name that with --prompt-file or --tools")
 	case s.FromModel != "" && s.From == "":
 		return app.Invalidf("--from-model needs --from")
 	}

@@ -47,6 +47,9 @@ type search struct {
 func (s *search) connectAll(ctx context.Context, references bool) (found map[string]llm.Info, err error) {
 	m := s.Spec.Models
 	s.model, err = s.Connect(ctx, spec.Task, m.Task.Name)
+	if err == nil {
+		err = s.model.CheckTools(s.Plan.Start.Tools)
+	}
 	found = map[string]llm.Info{spec.Task.String(): s.model.Info}
 	if err == nil && m.Mutator != (spec.Model{}) {
 		s.mutator, err = s.Connect(ctx, spec.Mutator, cmp.Or(m.Mutator.Name, m.Task.Name))

@@ -16,6 +16,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -153,6 +154,8 @@ func checkStandsIn(later, earlier prompt.Prompt, forCallers bool) error {
 		return app.Invalidf("it has labels that the new version lacks (%.200s)", labels)
 	} else if fields := lacking(earlier.FieldNames(), later.FieldNames()); fields != "" {
 		return app.Invalidf("it has fields that the new version lacks (%.200s)", fields)
+	} else if tools := lacking(toolspec.Names(earlier.Tools), toolspec.Names(later.Tools)); tools != "" {
+		return app.Invalidf("it has tools that the new version lacks (%.200s)", tools)
 	} else if inputs := lacking(later.InputNames(), earlier.InputNames()); inputs != "" && (forCallers || len(earlier.Inputs) > 0) {
 		return app.Invalidf("the new version needs inputs that it does not (%.200s)", inputs)
 	}

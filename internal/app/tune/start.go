@@ -36,6 +36,9 @@ func fitStart(a app.App, req *Settings, set *dataset.Set) error {
 			return err
 		}
 	}
+	if set.Task == dataset.Tools {
+		return fitTools(a, req, set)
+	}
 	start, warnings, err := ownprompt.ForData(req.Plan.Start, set.Labels, len(req.Spec.Answers.Labels) > 0)
 	if err != nil {
 		return app.Invalidf("%w", err)

@@ -30,7 +30,9 @@ func (p *Printer) stages(heading string, m report.Measure) {
 func (p *Printer) breakdown(m report.Measure) {
 	switch {
 	case m.Matrix != nil:
-		p.labels(m.Matrix.Labels, m.Matrix.Counts())
+		if p.labels(m.Matrix.Kind, m.Matrix.Labels, m.Matrix.Counts()); m.Fields != nil {
+			p.fields(m.Fields)
+		}
 	case m.TallyKind != "":
 		p.tallies(m.TallyKind, m.Tallies)
 	case m.Fields != nil:
@@ -57,17 +59,17 @@ func (p *Printer) tallies(kind string, all []report.Tally) {
 
 // labels shows the confusion matrix with its columns named, or else numbered, or
 // where neither can be read, the labels with the most mistakes.
-func (p *Printer) labels(labels []string, confusion [][]int) {
+func (p *Printer) labels(kind string, labels []string, confusion [][]int) {
 	const mostInMatrix = 12
 	if len(labels) > mostInMatrix {
-		p.weakestLabels(labels, confusion)
+		p.weakestLabels(kind, labels, confusion)
 		return
 	}
 	matrix := p.matrix(labels, confusion, false)
 	if !matrix.Fits(p.width - len(indent)) {
 		matrix = p.matrix(labels, confusion, true)
 	}
-	p.heading("Answers by label")
+	p.heading("Answers by %s", kind)
 	p.print(matrix)
 }
 
@@ -98,7 +100,7 @@ func (p *Printer) matrix(labels []string, confusion [][]int, numbered bool) *ter
 	return t
 }
 
-func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
+func (p *Printer) weakestLabels(kind string, labels []string, confusion [][]int) {
 	const most = 10
 	missed := func(i int) int { return sum(confusion[i]) - confusion[i][i] }
 	var weak []int
@@ -112,7 +114,7 @@ func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
 	}
 	slices.SortStableFunc(weak, func(a, b int) int { return cmp.Compare(missed(b), missed(a)) })
 
-	p.heading("Labels with the most mistakes")
+	p.heading("%ss with the most mistakes", report.Capital(kind))
 	t := p.newTable("srsr", "wanted", "right", "most often answered", "times")
 	answers := append(slices.Clone(labels), "(unusable)")
 	for _, i := range weak[:min(most, len(weak))] {
@@ -124,12 +126,12 @@ func (p *Printer) weakestLabels(labels []string, confusion [][]int) {
 	if len(weak) > 0 {
 		p.print(t)
 	}
-	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", say.Count(len(weak)+perfect, "label"), len(weak), perfect)
+	p.say(indent, p.style.Dim, "Of %s with rows here, %d had mistakes and %d had none.", say.Count(len(weak)+perfect, kind), len(weak), perfect)
 }
 
 func (p *Printer) fields(fields *report.FieldTable) {
-	p.heading("Answers by field")
-	t := p.newTable("sr"+strings.Repeat("r", len(fields.Kinds)), append([]string{"field", "accuracy"}, fields.Kinds...)...)
+	p.heading("Answers by %s", fields.Kind)
+	t := p.newTable("sr"+strings.Repeat("r", len(fields.Kinds)), append([]string{fields.Kind, "accuracy"}, fields.Kinds...)...)
 	for _, field := range fields.Rows {
 		cells := []string{field.Name, say.Score(field.Accuracy)}
 		for _, rows := range field.Mistakes {

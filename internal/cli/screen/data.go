@@ -16,6 +16,7 @@ import (
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/fieldtype"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 )
 
 // Line writes a line that is neither wrapped nor coloured.
@@ -69,6 +70,9 @@ func (p *Printer) set(set *dataset.Set) {
 	p.fact("Task", task)
 	p.counts("Labels", set.Labels, set.Counts)
 	p.counts("Fields", set.Fields, set.Counts)
+	if set.Task == dataset.Tools {
+		p.counts("Tools", append(toolspec.Names(set.Tools), toolspec.NoCall), set.Counts)
+	}
 	var types []string
 	for _, field := range set.Fields {
 		if t := fieldtype.Of(set.Types[field]); t.Kind != fieldtype.Text {
@@ -156,6 +160,9 @@ func firstRows(d data.Data) [][]string {
 			if row.Want[field] != "" {
 				fields = append(fields, field+": "+row.Want[field])
 			}
+		}
+		if d.Set.Task == dataset.Tools {
+			fields = []string{toolspec.Say(toolspec.Calls(row.Want[dataset.Answer])...)}
 		}
 		table = append(table, append(cells, term.Line(cmp.Or(strings.Join(fields, ", "), row.Want[dataset.Answer]), 40)))
 	}

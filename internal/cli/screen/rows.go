@@ -13,6 +13,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/cli/term"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -83,6 +84,8 @@ func mistake(o tuner.Outcome) []string {
 	switch {
 	case answer.Problem != "":
 		return []string{fmt.Sprintf("%s: %q", answer.Problem, answer.Text)}
+	case answer.ToolCalls != nil:
+		return []string{"wanted:   " + toolspec.Say(toolspec.Calls(want)...), "answered: " + toolspec.Say(answer.ToolCalls...)}
 	case answer.Labels != nil:
 		return []string{fmt.Sprintf("wanted %s, answered %s", value.List(value.Items(want)), value.List(answer.Labels))}
 	case answer.Confidence != nil && answer.Label != "":

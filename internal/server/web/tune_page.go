@@ -13,6 +13,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/internal/server/workbench"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 )
 
 // A tuneView shows how an upload is read, and the form that starts a run on it.
@@ -81,7 +82,7 @@ type choice struct{ Value, Text string }
 func (tuneView) Tasks() []choice {
 	return []choice{
 		{dataset.Classification, "One of two labels"}, {dataset.Multiclass, "One label"}, {dataset.Multilabel, "Several labels"},
-		{dataset.Extraction, "Fields to extract"}, {dataset.Judged, "Free text"},
+		{dataset.Extraction, "Fields to extract"}, {dataset.Tools, "Tool calls"}, {dataset.Judged, "Free text"},
 	}
 }
 
@@ -98,7 +99,7 @@ func (v tuneView) Unlabelled() bool {
 
 // Counts sets each label's or field's rows against those of the commonest.
 func (v tuneView) Counts() (counts []countBar) {
-	return newCountBars(slices.Concat(v.Set.Labels, v.Set.Fields), v.Set.Counts)
+	return newCountBars(slices.Concat(v.Set.Labels, v.Set.Fields, toolspec.Names(v.Set.Tools)), v.Set.Counts)
 }
 
 type countBar struct {

@@ -15,6 +15,20 @@ import (
 type Offers struct {
 	text  string
 	tools []llm.Tool
+	// differ reports that the rows were not all offered the same tools.
+	differ bool
+}
+
+// NewOffers returns the reader for a table.
+func NewOffers(t *sheet.Table) *Offers {
+	o, lists := &Offers{}, map[string]bool{}
+	for _, rec := range t.Head {
+		if tools, _ := o.Read(rec.Tools); len(tools) > 0 {
+			lists[value.JSON(slices.Sorted(slices.Values(toolspec.Names(tools))))] = true
+		}
+	}
+	o.differ = len(lists) > 1
+	return o
 }
 
 // Read returns the tools of a record's list, which may be empty.
@@ -38,7 +52,7 @@ func (o *Offers) Conversation(rec sheet.Record, choice columns.Choice, tools []l
 			c.Input, c.Messages = choice.Names[j], turns
 		}
 	}
-	if offered, _ := o.Read(rec.Tools); len(offered) > 0 {
+	if offered, _ := o.Read(rec.Tools); len(offered) > 0 && o.differ {
 		names := toolspec.Names(offered)
 		if slices.ContainsFunc(tools, func(tool llm.Tool) bool { return !slices.Contains(names, tool.Name) }) {
 			c.Tools = names

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/text/textfile"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -82,7 +83,7 @@ func Described(tools []llm.Tool, text func(Description) string) []llm.Tool {
 	for i, tool := range tools {
 		tools[i].Description = text(Description{Tool: tool.Name, Text: tool.Description})
 		if edits := editParameters(tool.Name, root(string(tool.Parameters)), text); edits != nil {
-			tools[i].Parameters = compact(apply(string(tool.Parameters), edits))
+			tools[i].Parameters = compact(string(textfile.Edited(tool.Parameters, inOrder(edits))))
 		}
 	}
 	return tools
@@ -95,11 +96,11 @@ func editParameters(tool string, schema node, text func(Description) string) (ed
 	return edits
 }
 
-// Rewrite returns a text that [Read] takes with the descriptions of some tools in it, and every other byte as it was.
-func Rewrite(text string, tools []llm.Tool) (string, error) {
+// Edits returns what puts the descriptions of some tools into a text that [Read] takes, and leaves every other byte as it is.
+func Edits(text string, tools []llm.Tool) ([]textfile.Edit, error) {
 	found, err := find(text)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	wanted := map[string]string{}
 	for _, d := range Descriptions(tools) {
@@ -116,5 +117,5 @@ func Rewrite(text string, tools []llm.Tool) (string, error) {
 		own := Description{Tool: n.get("name").string(), Text: n.get("description").string()}
 		edits = slices.Concat(edits, n.describe(reworded(own)), editParameters(own.Tool, schemaOf(n), reworded))
 	}
-	return apply(text, edits), nil
+	return inOrder(edits), nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/text/textfile"
 	"github.com/prompttune/prompttune/internal/text/value"
 )
 
@@ -63,11 +64,7 @@ func (n node) string() (s string) {
 	return s
 }
 
-// An edit replaces the bytes from start to end.
-type edit struct {
-	start, end int
-	text       string
-}
+type edit = textfile.Edit
 
 // describe returns the edit, if one is needed, that gives an object a description. A new member
 // follows the name or else the first member, and is laid out like the first.
@@ -75,7 +72,7 @@ func (n node) describe(description string) []edit {
 	members, written := n.children(), value.JSON(description)
 	if at := slices.IndexFunc(members, func(m node) bool { return m.name == "description" }); at >= 0 {
 		if old := members[at]; old.string() != description {
-			return []edit{{old.start, old.start + len(old.text), written}}
+			return []edit{{Start: old.start, End: old.start + len(old.text), Text: written}}
 		}
 		return nil
 	}
@@ -83,7 +80,7 @@ func (n node) describe(description string) []edit {
 	case description == "":
 		return nil
 	case len(members) == 0:
-		return []edit{{n.start + 1, n.start + 1, `"description": ` + written}}
+		return []edit{{Start: n.start + 1, End: n.start + 1, Text: `"description": ` + written}}
 	}
 	after := members[max(0, slices.IndexFunc(members, func(m node) bool { return m.name == "name" }))]
 	head := n.text[1 : members[0].start-n.start]
@@ -92,16 +89,10 @@ func (n node) describe(description string) []edit {
 		_, indent, _ = strings.Cut(colon, ":")
 	}
 	end := after.start + len(after.text)
-	return []edit{{end, end, "," + indent + `"description"` + colon + written}}
+	return []edit{{Start: end, End: end, Text: "," + indent + `"description"` + colon + written}}
 }
 
-func apply(text string, edits []edit) string {
-	slices.SortFunc(edits, func(a, b edit) int { return a.start - b.start })
-	var b strings.Builder
-	from := 0
-	for _, e := range edits {
-		b.WriteString(text[from:e.start] + e.text)
-		from = e.end
-	}
-	return b.String() + text[from:]
+func inOrder(edits []edit) []edit {
+	slices.SortFunc(edits, func(a, b edit) int { return a.Start - b.Start })
+	return edits
 }

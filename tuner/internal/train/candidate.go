@@ -27,7 +27,13 @@ func (s *trainer) Candidate(p prompt.Prompt) climb.Candidate {
 
 // untrained returns a prompt that is run just as it is.
 func (s *trainer) untrained(p prompt.Prompt) climb.Untrained {
-	return s.NewCandidate(program{s.task, p}, textsOf(p))
+	texts := textsOf(p)
+	for i, text := range texts {
+		if slices.Contains(s.Settings.Fixed, text.Kind) {
+			texts[i].Kind = climb.FixedText
+		}
+	}
+	return s.NewCandidate(program{s.task, p}, texts)
 }
 
 // With also has the prompt ask the model, or its words would change nothing.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/climb"
 	"github.com/prompttune/prompttune/tuner/measure"
@@ -28,7 +29,7 @@ const instruction = "instruction"
 
 func definitionOf(name string) string { return "definition of " + name }
 
-// textsOf returns a prompt's words: its instruction, its other messages, and each label's or field's definition.
+// textsOf returns a prompt's words: its instruction, its other messages, each label's or field's definition, and each tool's and parameter's description.
 func textsOf(p prompt.Prompt) climb.Texts {
 	texts := climb.Texts{{Name: instruction, Body: p.Text, Placeholders: p.InputNames(), Format: formatOf(p)}}
 	if !p.Enforce { // only the instruction says how to answer
@@ -50,6 +51,13 @@ func textsOf(p prompt.Prompt) climb.Texts {
 	for _, field := range p.Fields {
 		define(field.Name, field.Description, climb.FieldDefinition)
 	}
+	for _, d := range toolspec.Descriptions(p.Tools) {
+		text := climb.Text{Name: d.Name(), Body: d.Text, Kind: climb.ToolDescription, Defines: d.Subject(), Format: d.Traits}
+		if d.Parameter != "" {
+			text.Kind = climb.ParameterDescription
+		}
+		texts = append(texts, text)
+	}
 	return texts
 }
 
@@ -66,6 +74,7 @@ func withTexts(p prompt.Prompt, texts climb.Texts) prompt.Prompt {
 	for i, field := range p.Fields {
 		p.Fields[i].Description = bodies[definitionOf(field.Name)]
 	}
+	p.Tools = toolspec.Described(p.Tools, func(d toolspec.Description) string { return bodies[d.Name()] })
 	return p
 }
 
@@ -78,6 +87,8 @@ func formatOf(p prompt.Prompt) (format string) {
 		format = "The answer is a JSON list of any of these labels: " + strings.Join(p.LabelNames(), ", ") + "."
 	case prompt.FieldValues:
 		format = "The answer is a JSON object with the keys " + strings.Join(p.FieldNames(), ", ") + "."
+	case prompt.ToolCalls:
+		return "The model answers by calling tools, which are described to it separately: " + strings.Join(toolspec.Names(p.Tools), ", ") + "."
 	default:
 		return ""
 	}

@@ -33,6 +33,7 @@ type File struct {
 	table  *sheet.Table
 	choice columns.Choice
 	fitter *columns.RowFitter
+	offers *adapter.Offers
 	width  int // of the widest row
 }
 
@@ -42,12 +43,12 @@ func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Pro
 	table, roles, err := adapter.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: p.LabelNames(),
-	}, columns.Request{Content: req.Content, Inputs: req.Inputs, Label: opts.LabelColumn, Reference: opts.ReferenceColumn}, adapter.ForInputs)
+	}, columns.Request{Content: req.Content, Inputs: req.Inputs, Label: opts.LabelColumn, Reference: opts.ReferenceColumn, Calls: len(p.Tools) > 0}, adapter.ForInputs)
 	if err != nil {
 		return nil, err
 	}
 	req.Roles = roles
-	f := &File{Name: name, Inputs: p.InputNames(), prompt: p, table: table, Format: table.Format}
+	f := &File{Name: name, Inputs: p.InputNames(), prompt: p, table: table, Format: table.Format, offers: adapter.NewOffers(table)}
 	if f.choice, err = columns.ChooseInputs(table, req); err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (f *File) values(rec sheet.Record) prompt.Values {
 	for j, i := range f.choice.Inputs {
 		values[f.choice.Names[j]] = rec.Cells[i]
 	}
-	return values
+	return f.offers.Conversation(rec, f.choice, f.prompt.Tools).With(values)
 }
 
 // copyTo writes every row with the answer that answerFor gives it. The caller commits or discards the result.
@@ -106,6 +107,8 @@ func (f *File) header() []string {
 	added := []string{"answer"}
 	if f.prompt.Shape() == prompt.FieldValues {
 		added = f.prompt.FieldNames()
+	} else if f.prompt.Shape() == prompt.ToolCalls {
+		added = []string{"tool_calls"}
 	}
 	if added = append(added, "confidence"); f.prompt.CanBeUnsure() {
 		added = append(added, "stage", "unsure")
@@ -138,6 +141,8 @@ func answerCells(p prompt.Prompt, a prompt.Answer) []any {
 		for _, field := range p.Fields {
 			cells = append(cells, FieldValue(field, a.Fields[field.Name]))
 		}
+	case p.Shape() == prompt.ToolCalls:
+		cells = append(cells, json.RawMessage(value.JSON(a.ToolCalls)))
 	case p.Shape() == prompt.OneLabel:
 		cells = append(cells, a.Label)
 	case p.Shape() == prompt.SeveralLabels:

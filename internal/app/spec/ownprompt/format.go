@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -18,10 +20,13 @@ type Format struct {
 	Schema      string
 	AnswerField string
 	Labels      []prompt.Label
+	Tools       []llm.Tool `json:",omitempty"`
 }
 
 // Given reports whether the format says anything.
-func (f Format) Given() bool { return f.Schema != "" || f.AnswerField != "" || len(f.Labels) > 0 }
+func (f Format) Given() bool {
+	return f.Schema != "" || f.AnswerField != "" || len(f.Labels)+len(f.Tools) > 0
+}
 
 // Apply returns p with the format, and without what was fitted to its old one.
 // Labels that the format does not list are taken from the schema, if that lists them.
@@ -30,6 +35,15 @@ func (f Format) Apply(p prompt.Prompt) (_ prompt.Prompt, err error) {
 		return p, nil
 	}
 	p, _ = p.Portable(prompt.AsText)
+	if len(f.Tools) > 0 {
+		if p.Tools = f.Tools; p.Shape() != prompt.ToolCalls || p.HasOwnFormat() || f.Schema+f.AnswerField != "" || len(f.Labels) > 0 {
+			return p, errors.New("--tools makes calls the answer, so the prompt can have no labels, fields or schema: leave out one or the other")
+		}
+		p.Examples = slices.DeleteFunc(slices.Clone(p.Examples), func(e prompt.Example) bool {
+			calls := toolspec.Calls(e.Answer)
+			return calls == nil || slices.ContainsFunc(calls, func(call llm.ToolCall) bool { return !slices.Contains(toolspec.Names(f.Tools), call.Name) })
+		})
+	}
 	if f.Schema != "" {
 		if p.Schema, err = unwrap(f.Schema); err != nil {
 			return p, fmt.Errorf("--schema: %w", err)

@@ -11,7 +11,7 @@ import (
 type filler func(f File, n int, p prompt.Prompt) ([]byte, error)
 
 // fillers has an entry for each kind of file.
-var fillers = map[string]filler{}
+var fillers = map[string]filler{KindTools: fillTools}
 
 // Holding returns the files with p's texts in them. All else in them stays as it is.
 func (files Files) Holding(p prompt.Prompt) (_ Files, err error) {
