@@ -24,7 +24,7 @@ func newAddCmd(c *console) *cobra.Command {
 		Short: "Store a prompt as a new version",
 		Long: "Store a prompt as a new version. Its placeholders, such as {content} or {{ question }},\n" +
 			"name its inputs. A text with none is the system message, and the input follows.\n" +
-			"It may also be chat messages in JSON.",
+			"A file may also hold chat messages: JSON, YAML, .prompty, .prompt, a Modelfile or Langfuse's JSON.",
 		Example: "  prompttune add tickets --model smollm2:360m --prompt-file prompt.txt\n" +
 			"  prompttune add tickets --from tickets@3 --prompt \"Sort the ticket.\" --message shorter",
 		Args:              cobra.ExactArgs(1),
@@ -50,10 +50,10 @@ func newAddCmd(c *console) *cobra.Command {
 }
 
 func runAdd(ctx context.Context, c *console, o addOptions) error {
-	if err := readPromptFile(ctx, c, "--prompt-file", o.file, &o.Text); err != nil {
+	if err := readOwnPrompt(ctx, c, "--prompt-file", o.file, &o.Files); err != nil {
 		return err
 	}
-	if strings.TrimSpace(o.Text) == "" && (o.From == "" || o.Text != "") {
+	if strings.TrimSpace(o.Text) == "" && (o.From == "" && o.file == "" || o.Text != "") {
 		return usagef("the prompt is empty: give its text with --prompt or --prompt-file")
 	}
 	var err error
@@ -75,7 +75,7 @@ func runAdd(ctx context.Context, c *console, o addOptions) error {
 		c.remarkf("Its placeholders name these inputs: %s.", strings.Join(found, ", "))
 	}
 	return c.app().WithCatalog(ctx, app.AddToCatalog, func(cat *catalog.Catalog) error {
-		stored, added, err := cat.Add(ctx, v)
+		stored, added, err := o.Store(ctx, cat, v, c.warnf)
 		if err != nil {
 			return err
 		}

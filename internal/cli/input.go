@@ -3,13 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app"
-	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt/promptfile"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/text/textfile"
 )
 
@@ -35,12 +37,38 @@ func readFileOrStdin(ctx context.Context, c *console, path string, limit int64) 
 	return data, err
 }
 
-// readPromptFile is readTextFile for a prompt, which must not be in another tool's format.
+// textLimit is the size of the largest file that is read as one text.
+const textLimit = 16 << 20
+
+// readOwnPrompt adds the prompt file at path, in any of its formats, to files. It does nothing if path is "".
+func readOwnPrompt(ctx context.Context, c *console, what, path string, files *source.Files) error {
+	if path == "" {
+		return nil
+	}
+	data, err := readFileOrStdin(ctx, c, path, textLimit)
+	if err != nil {
+		return err
+	}
+	if _, err := decodeText(c, what, path, data); err != nil {
+		return err
+	}
+	*files = files.Add(source.KindPrompt, path, data)
+	if _, err := promptfile.Parse((*files)[len(*files)-1].Name, data); err != nil {
+		return usagef("%s %s: %w", what, c.source(path).Name, err)
+	}
+	return nil
+}
+
+// readPromptFile is readTextFile for a prompt that must be plain text.
 func readPromptFile(ctx context.Context, c *console, what, path string, text *string) error {
 	if err := readTextFile(ctx, c, what, path, text); err != nil || path == "" {
 		return err
 	}
-	if err := ownprompt.CheckFormat(path, *text); err != nil {
+	f, err := promptfile.Parse(path, []byte(*text))
+	if err == nil && f.Format != promptfile.Text {
+		err = fmt.Errorf("it is %s: give the text alone", f.Format)
+	}
+	if err != nil {
 		return usagef("%s %s: %w", what, c.source(path).Name, err)
 	}
 	return nil
@@ -58,19 +86,24 @@ func readTextFile(ctx context.Context, c *console, what, path string, text *stri
 
 // readRawText is readTextFile that keeps the space around the text.
 func readRawText(ctx context.Context, c *console, what, path string, text *string) error {
-	const limit = 16 << 20
 	if path == "" {
 		return nil
 	}
-	data, err := readFileOrStdin(ctx, c, path, limit)
+	data, err := readFileOrStdin(ctx, c, path, textLimit)
 	if err != nil {
 		return err
 	}
-	if *text, err = textfile.Decode(data); err != nil {
-		return usagef("%s: cannot read %s: %w", what, c.source(path).Name, err)
+	*text, err = decodeText(c, what, path, data)
+	return err
+}
+
+func decodeText(c *console, what, path string, data []byte) (string, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return "", usagef("%s: cannot read %s: %w", what, c.source(path).Name, err)
 	}
-	if strings.TrimSpace(*text) == "" {
-		return usagef("%s: %s is empty", what, c.source(path).Name)
+	if strings.TrimSpace(text) == "" {
+		return "", usagef("%s: %s is empty", what, c.source(path).Name)
 	}
-	return nil
+	return text, nil
 }

@@ -49,7 +49,7 @@ to standard error, and the report to standard output.`,
 	search := &o.Search
 	inGroup(cmd, groupJob, func(flags *pflag.FlagSet) {
 		flags.Var(repeatable[string]{&o.models, "string", parseText}, "model", "`model` to tune the prompt for; repeat it to compare several")
-		flags.StringVar(&o.promptFile, "prompt-file", "", "`file` with your prompt to start from, as text or chat messages in JSON")
+		flags.StringVar(&o.promptFile, "prompt-file", "", "`file` with your prompt to start from: text, chat JSON or YAML, .prompty, .prompt, a Modelfile or Langfuse's JSON")
 		flags.BoolVar(&o.Write, "write", false, "tune only what your file can hold, and write the result back to it if it is better")
 		flags.BoolVar(&search.Plain, "plain", false, "allow only what can be pasted anywhere: text, fixed examples and a schema")
 		flags.StringVar(&o.Name, "name", "", "`name` to store versions under (default: that of --from, or of the data file)")
@@ -120,7 +120,7 @@ func (o *tuneOptions) complete(ctx context.Context, c *console, given func(flag 
 	if o.Answers, err = o.format.read(ctx, c); o.Answers.Tools != nil {
 		o.Files = o.Files.Add(source.KindTools, o.format.tools.path, o.format.tools.data)
 	}
-	return cmp.Or(err, readPromptFile(ctx, c, "--prompt-file", o.promptFile, &o.Prompt), readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate))
+	return cmp.Or(err, readOwnPrompt(ctx, c, "--prompt-file", o.promptFile, &o.Files), readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate))
 }
 
 func runTune(cmd *cobra.Command, c *console, o tuneOptions) error {

@@ -13,11 +13,7 @@ import (
 
 // filesOf returns the user's files with a step's texts in them, for its version. One that they cannot hold has none.
 func (s *search) filesOf(p prompt.Prompt) []catalog.File {
-	files := s.Spec.Files
-	if len(files) == 0 {
-		files = s.Plan.Files
-	}
-	files, err := files.Holding(p)
+	files, err := s.Spec.Files.Over(s.Plan.Files).Holding(p)
 	if err != nil {
 		s.Warnf("%v", err)
 	}

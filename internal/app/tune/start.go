@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -14,7 +15,9 @@ import (
 // readStart reads a request's starting text, which may be chat messages, and gives the prompt the request's format.
 func readStart(a app.App, req *Settings) (err error) {
 	start, warning := req.Plan.Start, ""
-	if req.Spec.From == "" {
+	if files := req.Spec.Files.OfKind(source.KindPrompt); len(files) > 0 {
+		start, warning, err = ownprompt.WithFile(start, files[0].Name, files[0].Data)
+	} else if req.Spec.From == "" {
 		start, warning, err = ownprompt.WithText(start, req.Spec.Prompt)
 	}
 	if err == nil {

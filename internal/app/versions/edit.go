@@ -12,6 +12,7 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/prompt"
@@ -20,6 +21,8 @@ import (
 // An Edit asks for a new version of a name.
 type Edit struct {
 	Name, Model, Text, Message string
+	// Files may have a prompt file, in place of Text.
+	Files source.Files
 	// From is a ref whose prompt is kept, with Text in place of its own unless that is empty.
 	From   string
 	Inputs []string
@@ -71,6 +74,22 @@ func (e Edit) Version(ctx context.Context, get Getter) (v catalog.Version, warni
 	return v, warnings, nil
 }
 
+// Store adds the edit's version. It gets the edit's files, and those of From that are of other kinds, with its texts in them.
+func (e Edit) Store(ctx context.Context, cat *catalog.Catalog, v catalog.Version, warnf func(string, ...any)) (stored catalog.Version, added bool, err error) {
+	var inherited []catalog.File
+	if e.From != "" {
+		if inherited, err = cat.Files(ctx, v.Parent); err != nil {
+			return stored, false, err
+		}
+	}
+	files, err := e.Files.Over(source.FromStored(inherited)).Holding(v.Prompt)
+	if err != nil {
+		warnf("the new version keeps no file of yours, since %v", err)
+	}
+	v.Files = files.Stored()
+	return cat.Add(ctx, v)
+}
+
 // withoutFitsToReplies returns p without what was fitted on a model's replies to its text, and names each such part.
 // A classifier that answers the rows that it is sure of stays, and the model's own answer stands for the other rows.
 func withoutFitsToReplies(p prompt.Prompt) (kept prompt.Prompt, lost []string) {
@@ -104,9 +123,10 @@ func withoutFitsToReplies(p prompt.Prompt) (kept prompt.Prompt, lost []string) {
 
 // apply gives p the edit's text, inputs and format.
 func (e Edit) apply(p prompt.Prompt) (_ prompt.Prompt, warnings []string, err error) {
-	if e.Text != "" {
+	if e.Text != "" || len(e.Files) > 0 {
 		var unread string
-		if p, unread, err = ownprompt.WithText(p, e.Text); err != nil {
+		file := append(e.Files.OfKind(source.KindPrompt), source.File{Data: []byte(e.Text)})[0]
+		if p, unread, err = ownprompt.WithFile(p, file.Name, file.Data); err != nil {
 			return p, nil, err
 		}
 		if e.From == "" && len(e.Inputs) > 0 {
@@ -127,7 +147,7 @@ func (e Edit) check() error {
 		}
 	}
 	switch {
-	case strings.TrimSpace(e.Text) == "" && (e.Text != "" || e.From == ""):
+	case strings.TrimSpace(e.Text) == "" && (e.Text != "" || e.From == "" && len(e.Files) == 0):
 		return app.Invalidf("the text is empty")
 	case e.From != "" && len(e.Inputs) > 0:
 		return app.Invalidf("%s decides the inputs: leave %s out", e.spell("from"), e.spell("inputs"))

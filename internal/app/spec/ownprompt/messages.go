@@ -2,77 +2,97 @@
 package ownprompt
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/internal/text/chatmessage"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt/promptfile"
 	"github.com/prompttune/prompttune/internal/text/template"
-	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
 
-// looksLikeMessages matches the start of a list of messages, or of a request that holds one.
-var looksLikeMessages = regexp.MustCompile(`(?s)^\s*(\[\s*\{.*["']role["']\s*:|\{\s*["'].*messages["']\s*:\s*\[.*["']role["']\s*:)`)
-
-// WithText returns p with a text or, if that is JSON of chat messages, with those. A warning names what else the JSON holds.
+// WithText is [WithFile] for a prompt that is in no file.
 func WithText(p prompt.Prompt, text string) (_ prompt.Prompt, warning string, err error) {
-	if err := CheckFormat("", text); err != nil {
-		return p, "", err
-	}
-	if text = template.WithoutTriples(text); !looksLikeMessages.MatchString(text) {
-		p.Text = text
-		return p, "", nil
-	}
-	messages, warning, err := decodeMessages(text)
-	p.Text, p.Turns = "", nil
-	for i := 0; err == nil && i < len(messages); i++ {
-		var turn prompt.Turn
-		if turn, err = turnOf(messages[i]); err != nil {
-			err = fmt.Errorf("message %d %w", i+1, err)
-		}
-		p.Turns = append(p.Turns, turn)
-	}
-	if err == nil {
-		err = checkEnd(p)
-	}
-	if err != nil {
-		return p, "", fmt.Errorf("the prompt looks like chat messages in JSON, but %w", err)
-	}
-	// The text is what tuning edits: the system message, or a template that stands alone.
-	if first := p.Turns[0]; first.Role == llm.RoleSystem || len(p.Turns) == 1 && len(template.Names(first.Content)) > 0 {
-		p.Text, p.Turns = first.Content, append([]prompt.Turn(nil), p.Turns[1:]...)
-	}
-	return p, warning, nil
+	return WithFile(p, "", []byte(text))
 }
 
-// decodeMessages also takes the system message that some APIs have beside the others.
-func decodeMessages(text string) (messages []json.RawMessage, warning string, err error) {
-	if strings.HasPrefix(strings.TrimSpace(text), "[") {
-		err = decode(text, &messages)
-		return messages, "", err
+// WithFile returns p with the text or the chat messages of a file, and with its schema if it has one.
+// A warning names what else in the file may change a reply.
+func WithFile(p prompt.Prompt, name string, data []byte) (_ prompt.Prompt, warning string, err error) {
+	f, err := promptfile.Parse(name, data)
+	if err != nil {
+		return p, "", err
 	}
-	var request map[string]json.RawMessage
-	if err := decode(text, &request); err != nil {
-		return nil, "", err
+	if name == "" && f.Format == promptfile.Text { // the space around it is meant
+		p.Text = template.WithoutTriples(string(data))
+		return p, "", nil
 	}
-	if json.Unmarshal(request["messages"], &messages) != nil {
-		return nil, "", errors.New(`it has no list of them under "messages"`)
+	if p = withMessages(p, f); len(p.Turns) > 0 && f.Format != promptfile.Text {
+		if last := p.Turns[len(p.Turns)-1]; last.Role != llm.RoleUser && len(template.Names(Template(p))) > 0 {
+			return p, "", fmt.Errorf("the prompt looks like %s, but its last message is the %s's: where there is a placeholder, the last must be the user's", f.Format, last.Role)
+		}
 	}
-	if system := request["system"]; value.FromJSON(system) != "" {
-		messages = slices.Insert(messages, 0, fmt.Appendf(nil, `{"role":"system","content":%s}`, system))
+	if f.Tools != nil {
+		f.Unread = append(f.Unread, "tools")
 	}
-	delete(request, "system")
-	if delete(request, "messages"); len(request) > 0 {
-		warning = fmt.Sprintf("only the prompt's messages are read, and not its %s; a schema for the reply goes in --schema", strings.Join(slices.Sorted(maps.Keys(request)), ", "))
+	if len(f.Unread) > 0 {
+		warning = fmt.Sprintf("the prompt's messages are sent without its %s, so your own app may get other replies", strings.Join(slices.Compact(f.Unread), ", "))
 	}
-	return messages, warning, nil
+	if f.Schema != nil && !bytes.Equal(f.Schema, p.Schema) {
+		p, err = Format{Schema: string(f.Schema)}.Apply(p)
+	}
+	return p, warning, err
+}
+
+// withMessages gives p a file's messages. Its text is what tuning edits: the system message, or a template that stands alone.
+func withMessages(p prompt.Prompt, f *promptfile.File) prompt.Prompt {
+	if p.Text = ""; f.Format != promptfile.Text {
+		p.Turns = nil
+	}
+	for i, m := range f.Messages {
+		if content := template.WithoutTriples(m.Content); i == 0 && startsWithText(f) {
+			p.Text = content
+		} else {
+			p.Turns = append(p.Turns, prompt.Turn{Role: m.Role, Content: content})
+		}
+	}
+	return p
+}
+
+func startsWithText(f *promptfile.File) bool {
+	return len(f.Messages) > 0 && (f.Messages[0].Role == "" || f.Messages[0].Role == llm.RoleSystem || len(f.Messages) == 1 && len(template.Names(f.Messages[0].Content)) > 0)
+}
+
+// IntoFile returns a file with p's text and messages in place of its own. It undoes [WithFile].
+func IntoFile(p prompt.Prompt, name string, data []byte) ([]byte, error) {
+	f, err := promptfile.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	was := withMessages(prompt.Prompt{}, f)
+	if f.Format == promptfile.Text {
+		p.Turns = nil
+	} else if !slices.EqualFunc(was.Turns, p.Turns, func(a, b prompt.Turn) bool { return a.Role == b.Role }) {
+		return nil, errors.New("it has other messages than the version")
+	}
+	var contents []string
+	if p.Text != "" || was.Text != "" {
+		contents = append(contents, p.Text)
+	}
+	for _, turn := range p.Turns {
+		contents = append(contents, turn.Content)
+	}
+	for i, m := range f.Messages { // a message that is unchanged keeps each {{{name}}}
+		if at := i + len(contents) - len(f.Messages); contents[at] == template.WithoutTriples(m.Content) {
+			contents[at] = m.Content
+		}
+	}
+	return f.With(contents)
 }
 
 // decode reads JSON, and names the line of a fault.
@@ -86,33 +106,6 @@ func decode(text string, v any) error {
 		return fmt.Errorf("line %d has a JSON %s where none belongs", line(mistyped.Offset), mistyped.Value)
 	}
 	return err
-}
-
-func turnOf(raw json.RawMessage) (prompt.Turn, error) {
-	var m chatmessage.Message
-	if read := chatmessage.Read(slices.Concat([]byte("["), raw, []byte("]"))); read != nil {
-		m = read[0]
-	}
-	switch {
-	case m.Role != "" && !slices.Contains([]string{llm.RoleSystem, llm.RoleUser, llm.RoleAssistant}, m.Role):
-		return prompt.Turn{}, fmt.Errorf("has the role %q, and only system, user and assistant can be sent", m.Role)
-	case m.Role == "" && !strings.Contains(string(raw), `"role"`):
-		return prompt.Turn{}, errors.New(`needs a "role"`)
-	case strings.TrimSpace(m.Written) == "" || m.NotText != "" || slices.ContainsFunc(m.Calls, func(call chatmessage.Call) bool { return call.Path != nil }):
-		return prompt.Turn{}, errors.New(`needs a "content" that is text, and nothing else`)
-	}
-	return prompt.Turn{Role: m.Role, Content: m.Written}, nil
-}
-
-// checkEnd refuses messages that leave the row no turn at their end.
-func checkEnd(p prompt.Prompt) error {
-	if len(p.Turns) == 0 {
-		return errors.New("it has none")
-	}
-	if last := p.Turns[len(p.Turns)-1]; last.Role != llm.RoleUser && len(template.Names(Template(p))) > 0 {
-		return fmt.Errorf("its last message is the %s's: where there is a placeholder, the last must be the user's", last.Role)
-	}
-	return nil
 }
 
 // Template returns all of p's texts that can hold placeholders, as one.

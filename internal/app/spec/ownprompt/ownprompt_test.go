@@ -24,7 +24,7 @@ func TestMessagesAreReadInEachSpelling(t *testing.T) {
 		chat: "",
 		strings.NewReplacer(`"system"`, `"developer"`, `"user"`, `"Human"`, `"assistant"`, `"ai"`).Replace(chat): "",
 		strings.Replace(chat, `"bug"`, `[{"type": "text", "text": "bug"}]`, 1):                                   "",
-		`{"model": "m", "temperature": 0, "messages": ` + chat + `}`:                                             "model, temperature",
+		`{"model": "m", "temperature": 1, "messages": ` + chat + `}`:                                             "temperature",
 	} {
 		got, warning, err := ownprompt.WithText(prompt.Prompt{}, text)
 		if err != nil || !reflect.DeepEqual(got, want) || !strings.Contains(warning, warns) || (warning == "") != (warns == "") {

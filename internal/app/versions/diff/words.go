@@ -28,8 +28,16 @@ type Span struct {
 var token = regexp.MustCompile(`(?s)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\pM*|(?:[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\pM\pN_'])+|\r\n|.`)
 
 // Words compares two texts word by word.
-func Words(from, to string) []Span {
-	var vocabulary vocabulary
+func Words(from, to string) []Span { return compare(from, to, token) }
+
+// WordOrSpace matches a run of space, or all that lies between two such runs.
+var WordOrSpace = regexp.MustCompile(`\s+|\S+`)
+
+// Spaced compares two texts in the pieces that [WordOrSpace] matches.
+func Spaced(from, to string) []Span { return compare(from, to, WordOrSpace) }
+
+func compare(from, to string, token *regexp.Regexp) []Span {
+	vocabulary := vocabulary{token: token}
 	a, b := vocabulary.encode(from), vocabulary.encode(to)
 	ops := map[diffmatchpatch.Operation]Op{diffmatchpatch.DiffEqual: Same, diffmatchpatch.DiffDelete: Removed, diffmatchpatch.DiffInsert: Added}
 	var spans []Span
@@ -72,6 +80,7 @@ func joinChanges(spans []Span) []Span {
 
 // A vocabulary gives each token a rune, because the library compares runes.
 type vocabulary struct {
+	token  *regexp.Regexp
 	runes  map[string]rune
 	tokens []string
 }
@@ -84,7 +93,7 @@ func (v *vocabulary) encode(text string) []rune {
 		v.runes = map[string]rune{}
 	}
 	var runes []rune
-	for _, t := range token.FindAllString(text, -1) {
+	for _, t := range v.token.FindAllString(text, -1) {
 		if _, ok := v.runes[t]; !ok {
 			v.runes[t] = firstRune + rune(len(v.tokens))
 			v.tokens = append(v.tokens, t)

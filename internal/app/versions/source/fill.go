@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -11,7 +12,10 @@ import (
 type filler func(f File, n int, p prompt.Prompt) ([]byte, error)
 
 // fillers has an entry for each kind of file.
-var fillers = map[string]filler{KindTools: fillTools}
+var fillers = map[string]filler{
+	KindPrompt: func(f File, _ int, p prompt.Prompt) ([]byte, error) { return ownprompt.IntoFile(p, f.Name, f.Data) },
+	KindTools:  fillTools,
+}
 
 // Holding returns the files with p's texts in them. All else in them stays as it is.
 func (files Files) Holding(p prompt.Prompt) (_ Files, err error) {

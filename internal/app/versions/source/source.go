@@ -50,6 +50,13 @@ func (files Files) OfKind(kind string) Files {
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Kind != kind })
 }
 
+// Over returns the files, and those of earlier whose kind none of them has.
+func (files Files) Over(earlier Files) Files {
+	return slices.Concat(files, slices.DeleteFunc(slices.Clone(earlier), func(f File) bool {
+		return slices.ContainsFunc(files, func(newer File) bool { return newer.Kind == f.Kind || newer.Name == f.Name })
+	}))
+}
+
 // Stored returns the files as a catalog keeps them: with no path, and with no key or password.
 func (files Files) Stored() (stored []catalog.File) {
 	for _, f := range files {
