@@ -8,6 +8,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/llm"
 )
@@ -103,7 +104,7 @@ func defused(turns []llm.Message) []llm.Message {
 		turns[i].Content, turns[i].ToolCalls = template.Defuse(turn.Content), slices.Clone(turn.ToolCalls)
 		for j, call := range turn.ToolCalls {
 			if call.Arguments != nil {
-				turns[i].ToolCalls[j].Arguments = json.RawMessage(template.Defuse(string(call.Arguments)))
+				turns[i].ToolCalls[j].Arguments = json.RawMessage(template.Defuse(string(toolspec.Compact(string(call.Arguments)))))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 )
 
 // newestFormat is the highest format that this release reads. A part that an older
@@ -50,6 +51,11 @@ func (p *Prompt) UnmarshalJSON(data []byte) error {
 	}
 	if err != nil {
 		return err
+	}
+	for i, tool := range s.Tools { // an encoder may have escaped characters, which would change the prompt's bytes
+		if tool.Parameters != nil {
+			s.Tools[i].Parameters = toolspec.Compact(string(tool.Parameters))
+		}
 	}
 	if *p = Prompt(s.bare); s.Format == 1 {
 		p.Text = template.EscapeSpaced(p.Text, p.InputNames())

@@ -74,7 +74,7 @@ func Suggester(ctx context.Context, a app.App, v catalog.Version, m spec.Models)
 		r.UseCache(ctx)
 		inputs := make([]prompt.Values, len(rows))
 		for i, row := range rows {
-			inputs[i] = row.Input
+			inputs[i] = row.Conversation.With(row.Input)
 		}
 		answers, err := bulk.Answer(ctx, v.Prompt, model, inputs, m.Concurrency, func(done int) {
 			a.Send(tuner.Progress{Stage: "rows", Done: done, Total: len(rows), Usage: tuner.Usage{Calls: done}})

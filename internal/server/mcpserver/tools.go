@@ -10,7 +10,9 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/versions"
 	"github.com/prompttune/prompttune/internal/server/service"
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
 	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -23,7 +25,7 @@ func (t tools) addTo(server *mcp.Server) {
 	reads := &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
 	addTool(server, "list_prompts", "List the catalog's prompts: each name and model, with its newest and best versions and its tags.", reads, t.list)
 	addTool(server, "get_prompt", "Get one version of a prompt: its text, inputs, labels or fields, examples and scores.", reads, t.get)
-	addTool(server, "run_prompt", "Answer one input with a version of a prompt, on its own model. Gives text, and a label or several labels with a confidence, or fields.", reads, t.run)
+	addTool(server, "run_prompt", "Answer one input with a version of a prompt, on its own model. Gives text, and a label or several labels with a confidence, fields, or tool_calls, which it does not run.", reads, t.run)
 	if !t.svc.ReadOnly {
 		adds := &mcp.ToolAnnotations{DestructiveHint: new(false), IdempotentHint: true, OpenWorldHint: new(false)}
 		addTool(server, "store_prompt_version", "Store a text as the newest version of a prompt. No earlier version changes, and no tag moves.", adds, t.store)
@@ -78,11 +80,18 @@ func (t tools) get(ctx context.Context, in getArguments) (any, error) {
 
 type runArguments struct {
 	versionArguments
-	Input prompt.Values `json:"input" jsonschema:"a text for each of the prompt's inputs; most prompts have one, named content"`
+	Input    prompt.Values    `json:"input,omitempty" jsonschema:"a text for each of the prompt's inputs; most prompts have one, named content"`
+	Messages []map[string]any `json:"messages,omitempty" jsonschema:"a conversation, each message with a role and content, in place of the one input that is not given"`
 }
 
 func (t tools) run(ctx context.Context, in runArguments) (any, error) {
 	v, err := t.svc.Load(ctx, in.Ref, in.Model)
+	if err == nil && in.Messages != nil {
+		var messages []llm.Message
+		if messages, err = chatmessage.Parse([]byte(value.JSON(in.Messages))); err == nil {
+			in.Input, err = v.Prompt.Conversation(messages, in.Input)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/internal/server/service"
+	"github.com/prompttune/prompttune/internal/text/chatmessage"
+	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"golang.org/x/sync/errgroup"
 )
@@ -46,16 +50,39 @@ func readMember[T any](body io.Reader, member, described string) (value T, err e
 	return *request[member], nil
 }
 
-func (s *server) apiRun(w http.ResponseWriter, r *http.Request) error {
-	input, err := readMember[jsonInput](r.Body, "input", "an object whose values are strings")
+// readRun reads a body with an input, chat messages, or messages and the inputs beside them.
+func readRun(body io.Reader) (input prompt.Values, messages []llm.Message, err error) {
+	data, err := io.ReadAll(body)
 	if err != nil {
-		return badBody(err, `JSON of the form {"input": {"content": "the text"}}`)
+		return nil, nil, err
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal(data, &members) == nil && members["messages"] != nil {
+		messages, err = chatmessage.Parse(members["messages"])
+		if delete(members, "messages"); err != nil || len(members) == 0 {
+			return nil, append([]llm.Message{}, messages...), err
+		}
+		data = []byte(value.JSON(members))
+	}
+	given, err := readMember[jsonInput](bytes.NewReader(data), "input", `an object whose values are strings, and "messages"`)
+	return given.values(), messages, err
+}
+
+func (s *server) apiRun(w http.ResponseWriter, r *http.Request) error {
+	input, messages, err := readRun(r.Body)
+	if err != nil {
+		return badBody(err, `JSON of the form {"input": {"content": "the text"}} or {"messages": [{"role": "user", "content": "the text"}]}`)
 	}
 	v, err := s.Load(r.Context(), r.PathValue("ref"), r.URL.Query().Get("model"))
 	if err != nil {
 		return err
 	}
-	object, err := s.answer(r.Context(), v, input.values())
+	if messages != nil {
+		if input, err = v.Prompt.Conversation(messages, input); err != nil {
+			return err
+		}
+	}
+	object, err := s.answer(r.Context(), v, input)
 	if err != nil && !errors.Is(err, prompt.ErrUnusable) {
 		return err
 	}

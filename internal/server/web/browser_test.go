@@ -53,7 +53,7 @@ func TestInBrowser(t *testing.T) {
 	s.add(tickets()...)
 	for name, path := range map[string]string{
 		"catalog": "/", "diff": "/diff", "error": "/prompts/tikets", "markup": promptURL(markup, ""),
-		"run-markup": s.record(markupRun()), "run-edits": s.record(editedRun()), "run-fields": s.record(fieldRun()), "run-77": s.record(largeRun(77, 300)),
+		"run-markup": s.record(markupRun()), "run-edits": s.record(editedRun()), "run-fields": s.record(fieldRun()), "run-tools": s.record(toolRun()), "run-77": s.record(largeRun(77, 300)),
 	} {
 		visit(s.URL + path)
 		look(name)

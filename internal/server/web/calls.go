@@ -68,6 +68,9 @@ func answerMember(p prompt.Prompt) (member struct{ Go, JSON string }) {
 		member.Go = "Labels"
 	case prompt.FieldValues:
 		member.Go = "Fields"
+	case prompt.ToolCalls:
+		member.Go, member.JSON = "ToolCalls", "tool_calls"
+		return member
 	default:
 		member.Go = "Text"
 	}

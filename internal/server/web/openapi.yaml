@@ -81,10 +81,14 @@ paths:
           application/json:
             schema:
               type: object
-              required: [input]
+              minProperties: 1
               additionalProperties: false
               properties:
                 input: {type: object, additionalProperties: {type: string}, description: A text for each of the prompt's inputs.}
+                messages:
+                  type: array
+                  items: {type: object}
+                  description: A conversation in OpenAI's form, in place of the one input that is not given. Earlier turns are sent as turns.
             example: {input: {content: I was charged twice}}
       responses:
         "200":
@@ -203,6 +207,10 @@ components:
         unsure: {type: boolean, description: "The answer is only a best guess: the input is unfamiliar, or outside the version's error limit."}
         truncated: {type: boolean, description: The embedding model read only the start of the input.}
         fields: {type: object, description: Each value has its field's type., additionalProperties: {nullable: true}}
+        tool_calls:
+          type: array
+          description: Of a version with tools, the calls that the model made. It may be empty. No tool is run.
+          items: {type: object, required: [name, arguments], properties: {name: {type: string}, arguments: {type: object}}}
         offsets:
           type: object
           description: Where the values of verbatim fields stand in the inputs, in Unicode code points.

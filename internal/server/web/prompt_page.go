@@ -194,6 +194,9 @@ func badges(p prompt.Prompt) (names []string) {
 	if len(p.Turns) > 0 {
 		names = append(names, say.Count(len(p.Turns), "message")+" of yours")
 	}
+	if len(p.Tools) > 0 {
+		names = append(names, say.Count(len(p.Tools), "tool"))
+	}
 	if p.Reasons() {
 		names = append(names, "reasoning")
 	}

@@ -9,6 +9,8 @@ import (
 
 // A fieldTable says how often each field was right, and how it went wrong.
 type fieldTable struct {
+	// Kind is "field" or "argument", and Heading the same for a column.
+	Kind, Heading string
 	// Mistakes heads a column for each kind.
 	Mistakes []string
 	Rows     []fieldRow
@@ -21,13 +23,13 @@ type fieldRow struct {
 }
 
 func (v *runView) newFieldTable(of *report.FieldTable) *fieldTable {
-	table := &fieldTable{}
+	table := &fieldTable{Kind: of.Kind, Heading: report.Capital(of.Kind)}
 	for _, kind := range of.Kinds {
 		table.Mistakes = append(table.Mistakes, report.Capital(kind))
 	}
 	for i, field := range of.Rows {
 		row := fieldRow{Bar: bar{Name: field.Name, Score: field.Accuracy}}
-		if v.Result != nil {
+		if v.Result != nil && field.Metric != "" {
 			row.Before = new(v.Result.Baseline.Metrics[field.Metric])
 		}
 		for k, kind := range of.Kinds {

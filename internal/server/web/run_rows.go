@@ -8,6 +8,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -154,7 +155,9 @@ func (v *runView) wantLines(row dataset.Row) []cellLine {
 	if v.Multilabel {
 		return wantedLabelLines(row.Want[dataset.Answer])
 	}
-	if v.AnswerShape() != prompt.FieldValues {
+	if v.AnswerShape() == prompt.ToolCalls {
+		return []cellLine{{Text: toolspec.Say(toolspec.Calls(row.Want[dataset.Answer])...)}}
+	} else if v.AnswerShape() != prompt.FieldValues {
 		return []cellLine{{Text: row.Want[dataset.Answer]}}
 	}
 	return fieldLines(v.Fields, row.Want, func(string) bool { return true })
@@ -183,6 +186,12 @@ func (v *runView) answerLines(o *tuner.Outcome) []cellLine {
 		return []cellLine{{Text: "Unusable: " + a.Problem, Class: "bad"}, remark(a.Text)}
 	case v.AnswerShape() == prompt.FieldValues:
 		return fieldLines(v.Fields, a.Fields, o.FieldRight)
+	case v.AnswerShape() == prompt.ToolCalls:
+		lines := []cellLine{{Text: toolspec.Say(a.ToolCalls...), Class: map[bool]string{true: "good", false: "bad"}[o.Score == 1]}, remark(o.Feedback)}
+		if len(a.ToolCalls) == 0 {
+			lines[1] = remark(a.Text)
+		}
+		return lines
 	case v.Multilabel:
 		return givenLabelLines(o)
 	case v.AnswerShape() == prompt.OneLabel:

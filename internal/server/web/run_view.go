@@ -76,12 +76,15 @@ func newRunView(run runs.Stored, served bool) *runView {
 		v.Asked = v.addSet("asked", "What the best prompt still gets wrong", pairRows(runlog.Origin{ScoredOn: onLearn, File: t.Source}, nil, t.Question.Wrong))
 	}
 	switch best := v.Report.Best; {
+	case best.Matrix != nil && v.AnswerShape() == prompt.ToolCalls:
+		v.Matrix = v.newMatrix(best.Matrix)
 	case best.Matrix != nil:
 		v.Labels, v.Matrix, v.Suspect = best.Matrix.Labels, v.newMatrix(best.Matrix), v.suspects()
 	case best.TallyKind != "":
 		v.Tallies = v.newTallyTable(best.TallyKind, best.Tallies)
-	case best.Fields != nil:
-		v.FieldTable = v.newFieldTable(best.Fields)
+	}
+	if fields := v.Report.Best.Fields; fields != nil {
+		v.FieldTable = v.newFieldTable(fields)
 	}
 	return v
 }

@@ -85,7 +85,8 @@ func (t *turner) add(m Message) error {
 func (t *turner) answer(i int, text string) {
 	turn := llm.Message{Role: Tool, Content: text}
 	if len(t.open) > 0 {
-		turn.ResultOf, t.open = &llm.ToolCall{ID: t.open[i].ID, Name: t.open[i].Name}, slices.Delete(t.open, i, i+1)
+		turn.ResultOf = &llm.ToolCall{ID: t.open[i].ID, Name: t.open[i].Name}
+		t.open = slices.Delete(t.open, i, i+1)
 	}
 	t.turns = append(t.turns, turn)
 }

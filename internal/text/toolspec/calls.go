@@ -42,7 +42,7 @@ func Say(calls ...llm.ToolCall) string {
 	for _, call := range calls {
 		var arguments []string
 		for _, argument := range root(string(call.Arguments)).children() {
-			arguments = append(arguments, argument.name+": "+string(compact(argument.text)))
+			arguments = append(arguments, argument.name+": "+string(Compact(argument.text)))
 		}
 		said = append(said, call.Name+"("+strings.Join(arguments, ", ")+")")
 	}
@@ -61,7 +61,7 @@ func Arguments(text string) (json.RawMessage, bool) {
 	if !root(text).isObject() || !json.Valid([]byte(text)) {
 		return nil, false
 	}
-	return compact(text), true
+	return Compact(text), true
 }
 
 // Argument returns the text of a spreadsheet's cell as the value of one of a tool's parameters.
@@ -72,7 +72,7 @@ func Argument(tool llm.Tool, parameter, cell string) json.RawMessage {
 		cell = lower
 	}
 	if !s.is("string") && json.Valid([]byte(cell)) {
-		return compact(cell)
+		return Compact(cell)
 	}
 	return json.RawMessage(value.JSON(cell))
 }

@@ -83,7 +83,7 @@ func Described(tools []llm.Tool, text func(Description) string) []llm.Tool {
 	for i, tool := range tools {
 		tools[i].Description = text(Description{Tool: tool.Name, Text: tool.Description})
 		if edits := editParameters(tool.Name, root(string(tool.Parameters)), text); edits != nil {
-			tools[i].Parameters = compact(string(textfile.Edited(tool.Parameters, inOrder(edits))))
+			tools[i].Parameters = Compact(string(textfile.Edited(tool.Parameters, inOrder(edits))))
 		}
 	}
 	return tools

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/pyliteral"
+	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -37,17 +39,24 @@ func Read(text string) ([]llm.Tool, error) {
 		case schema.text != "" && !schema.isObject() || len(schema.children()) > 0 && schema.get("type", "properties", "$ref", "allOf", "anyOf", "oneOf", "$schema", "additionalProperties").text == "":
 			return nil, fmt.Errorf(`the parameters of %s, on line %d, are no JSON schema: write them as {"type": "object", "properties": {...}}`, tool.Name, line)
 		case len(schema.children()) > 0:
-			tool.Parameters = compact(schema.text)
+			tool.Parameters = Compact(schema.text)
 		}
 		tools[i], named[tool.Name] = tool, true
 	}
 	return tools, nil
 }
 
-func compact(text string) json.RawMessage {
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// Compact returns JSON on one line, with each character written as itself where it can be. Any other text comes back as it is.
+func Compact(text string) json.RawMessage {
 	var b bytes.Buffer
-	_ = json.Compact(&b, []byte(text)) // it is valid
-	return b.Bytes()
+	if json.Compact(&b, []byte(text)) != nil {
+		return json.RawMessage(text)
+	} else if !strings.Contains(text, `\u`) {
+		return b.Bytes()
+	}
+	return jsonString.ReplaceAllFunc(b.Bytes(), func(quoted []byte) []byte { return []byte(value.JSON(node{text: string(quoted)}.string())) })
 }
 
 func lineAt(text string, offset int) int {

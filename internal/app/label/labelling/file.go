@@ -139,7 +139,7 @@ func (f *File) row(rec sheet.Record) Row {
 	if f.choice.IsTotal(f.table, rec) {
 		return Row{}
 	}
-	return Row{Key(input), rec.Line, input}
+	return Row{Key: Key(input), Line: rec.Line, Input: input, Conversation: new(adapter.Offers).Conversation(rec, f.choice, nil)}
 }
 
 // readLabels returns the labels of each line that has any, as tune reads them.

@@ -28,7 +28,7 @@ func topicRows(n int) (rows []Row, truth map[string]string) {
 			}
 		}
 		input := map[string]string{"content": fmt.Sprint(text, "n", i)}
-		rows = append(rows, Row{Key(input), i, input})
+		rows = append(rows, Row{Key(input), i, input, nil})
 		truth[Key(input)] = topics[topic][0]
 	}
 	return rows, truth

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/columns"
+	"github.com/prompttune/prompttune/prompt"
 )
 
 // The ways in which a row is picked. Only random picks are a fair sample.
@@ -23,9 +24,10 @@ const (
 
 // A Row is a text that can be labelled. Of several copies in a file, it is the first.
 type Row struct {
-	Key   string
-	Line  int
-	Input map[string]string
+	Key          string
+	Line         int
+	Input        map[string]string
+	Conversation *prompt.Conversation
 }
 
 // An Answer is what is known of a row's labels.

@@ -39,6 +39,15 @@ func (e *Export) portable(p prompt.Prompt, to prompt.Medium) prompt.Prompt {
 	return p
 }
 
+// withoutTools returns p for a format that has no place for tools, and records the loss.
+func (e *Export) withoutTools(p prompt.Prompt) prompt.Prompt {
+	if len(p.Tools) > 0 {
+		p.Tools, p.Examples, e.Examples = nil, nil, 0
+		e.Lost = append(e.Lost, "the tools with their descriptions, and any examples of calls: --format source or --format request has the tools")
+	}
+	return p
+}
+
 // render returns p's requests with open(name) in the place of each input.
 func render(p prompt.Prompt, open func(name string) string) ([]llm.Request, prompt.Values, error) {
 	values := prompt.Values{}

@@ -18,7 +18,7 @@ import (
 // that Ollama would read back changed.
 func Modelfile(v catalog.Version) (Export, error) {
 	var e Export
-	p := e.withoutTemplate(e.portable(v.Prompt, prompt.AsText))
+	p := e.withoutTemplate(e.withoutTools(e.portable(v.Prompt, prompt.AsText)))
 	requests, _, err := render(p, placeholder)
 	if err != nil {
 		return Export{}, err

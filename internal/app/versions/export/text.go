@@ -12,7 +12,7 @@ import (
 // it has nothing more, and else its messages in order.
 func Text(v catalog.Version) (Export, error) {
 	var e Export
-	p := e.portable(v.Prompt, prompt.AsText)
+	p := e.withoutTools(e.portable(v.Prompt, prompt.AsText))
 	requests, _, err := render(p, placeholder)
 	if err != nil {
 		return Export{}, err
