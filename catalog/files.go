@@ -78,3 +78,22 @@ func (l line) addFiles(ctx context.Context, tx *sql.Tx, v Version) error {
 	}
 	return nil
 }
+
+// NamesWith returns the names that have a version with the very bytes of one of some files.
+func (c *Catalog) NamesWith(ctx context.Context, files []File) (names []string, err error) {
+	err = c.db.Read(ctx, func(tx *sql.Tx) error {
+		if format, err := storedFormat(ctx, tx); err != nil || format < 4 {
+			return err
+		}
+		for _, f := range files {
+			found, err := sqlitedb.Column[string](ctx, tx, `SELECT DISTINCT p.name FROM prompts p JOIN versions v ON v.prompt_id = p.id
+				JOIN files f ON f.version_id = v.id WHERE f.data = ?`, f.Data)
+			if err != nil {
+				return err
+			}
+			names = append(names, found...)
+		}
+		return nil
+	})
+	return names, err
+}

@@ -56,20 +56,21 @@ func readTaskFile(ctx context.Context, c *console, cmd *cobra.Command, path stri
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a YAML file of keys and values: %w", path, err)
 	}
-	if test, ok := keys["test"]; ok && cmd.Name() == "eval" { // the job's data are what it was tuned on
+	if test, ok := keys["test"]; ok && (cmd.Name() == "eval" || cmd.Name() == "edit") { // the job's data are what it was tuned on
 		keys["data"] = test
 		delete(keys, "test")
 	}
 	typed := map[string]bool{}
 	cmd.Flags().Visit(func(f *pflag.Flag) { typed[f.Name] = true })
 	arguments, passedOver := map[string]string{}, []string{}
+	names, unused := argumentsWith(cmd, keys, len(args))
 	for _, key := range slices.SortedFunc(maps.Keys(keys), func(a, b string) int { return cmp.Compare(keys[a].Line, keys[b].Line) }) {
 		flag, node := cmd.Flag(key), keys[key]
 		values, err := valuesOf(&node, filepath.Dir(path), key == "data" || flag != nil && namesFile(flag))
 		switch {
 		case !slices.ContainsFunc(cmd.Root().Commands(), func(other *cobra.Command) bool { return takesKey(other, key) }):
 			err = fmt.Errorf("no command has a flag --%s", key)
-		case !takesKey(cmd, key):
+		case !takesKey(cmd, key) || slices.Contains(unused, key):
 			passedOver, err = append(passedOver, key), nil
 		case err != nil:
 		case flag == nil && len(values) == 1:
@@ -89,15 +90,30 @@ func readTaskFile(ctx context.Context, c *console, cmd *cobra.Command, path stri
 	if len(passedOver) > 0 {
 		c.remarkf("note: %s does not use these keys of %s: %s", cmd.Name(), path, strings.Join(passedOver, ", "))
 	}
-	for i, key := range argumentsOf(cmd) {
+	for i, key := range names {
 		if value, ok := arguments[key]; ok && i == len(args) {
 			args = append(args, value)
 		}
 	}
-	if names := argumentsOf(cmd); len(args) < len(names) && slices.Contains(strings.Fields(cmd.Use), strings.ToUpper(names[len(args)])) {
+	if len(args) < len(names) && (cmd.Name() == "eval" || slices.Contains(strings.Fields(cmd.Use), strings.ToUpper(names[len(args)]))) {
 		return nil, fmt.Errorf("%s has no key %s: add it, or give it as an argument, as in: %s", path, names[len(args)], cmd.Use)
 	}
 	return args, nil
+}
+
+// argumentsWith returns the arguments that a command takes with a task file, and the keys that it then has no use for.
+// A job's prompt file is what eval scores, unless a version is named.
+func argumentsWith(cmd *cobra.Command, keys map[string]yaml.Node, given int) (names, unused []string) {
+	has := func(key string) bool { _, ok := keys[key]; return ok }
+	switch {
+	case cmd.Name() == "edit":
+		return argumentsOf(cmd), []string{"prompt", "prompt-file"}
+	case cmd.Name() != "eval":
+		return argumentsOf(cmd), nil
+	case givesOwnPrompt(cmd) != "" || slices.ContainsFunc(ownPromptFlags, has) && !has("ref") && (given == 0 || given == 1 && !has("data")):
+		return []string{"data"}, []string{"ref"}
+	}
+	return argumentsOf(cmd), slices.Concat(ownPromptFlags, []string{"schema", "answer-field", "labels-file"})
 }
 
 // keysOf returns the keys of a YAML text, which must all be in one document.

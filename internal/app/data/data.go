@@ -16,6 +16,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/naming/refs"
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -203,4 +204,18 @@ func NoteAdded(a app.App, subject string, shape dataset.Shape, when string) {
 		added = "fields"
 	}
 	a.Notef("note: %s is a bare text, so a list of the %s and a schema are added to it %s; --as-is adds nothing", subject, added, when)
+}
+
+// CheckFilled refuses a placeholder that no input of the rows fills.
+func CheckFilled(p prompt.Prompt, set *dataset.Set) error {
+	for _, name := range ownprompt.Inputs(p) {
+		switch {
+		case slices.Contains(set.Inputs, name) || slices.Contains(p.Inputs, name):
+		case slices.ContainsFunc(set.AnswerColumns, func(title string) bool { return columns.Fold(title) == columns.Fold(name) }):
+			return app.Invalidf("the prompt's {%s} names the answer column of %s, which the model is never shown: take its braces off, or if another column holds the answers, name that with --label-column", name, set.Name)
+		default:
+			return app.Invalidf("the prompt's {%s} cannot be filled in, since the inputs of %s are only %q: add a column called %[1]s, name it with --content-column, or take the braces off", name, set.Name, set.InputColumns)
+		}
+	}
+	return nil
 }

@@ -1,9 +1,10 @@
-// Package eval scores stored versions on labelled rows, and holds them to gates.
+// Package eval scores stored versions and users' prompt files on labelled rows, and holds them to gates.
 package eval
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,8 +23,10 @@ import (
 // A Request asks for a version's score on every labelled row of a file.
 type Request struct {
 	Ref, Model string
-	Data       data.Source
-	Options    dataset.Options
+	// Own, if set, is scored in place of Ref, and AgainstOwn is in place of Against.
+	Own, AgainstOwn *OwnPrompt
+	Data            data.Source
+	Options         dataset.Options
 	// On names the models to run it on. The default is its own.
 	On []string
 	// Metric is by default the one that it was tuned for.
@@ -38,6 +41,8 @@ type Request struct {
 	// Force is as in [app.OutFile], for Out and JUnit.
 	Force   bool
 	NoCache bool
+	// Unseen scores only the rows that no tuning of either version has learned or validated on.
+	Unseen bool
 	// AsIs scores a bare text as it runs, with no labels, fields or schema added.
 	AsIs    bool
 	Scoring spec.Scoring
@@ -52,7 +57,7 @@ type Result struct {
 	Metric  string       `json:"metric"`
 	Scorer  string       `json:"scorer,omitempty"`
 	Results []Evaluation `json:"results"`
-	// SeenRows counts the rows that the name has learned or validated on.
+	// SeenRows counts the rows that the name has learned or validated on. With [Request.Unseen] they are not scored.
 	SeenRows    int          `json:"seen_rows"`
 	Gates       []GateResult `json:"gates"`
 	FailedGates []string     `json:"failed_gates"`
@@ -93,6 +98,13 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 	} else if len(set.Labels) == 1 { // a bare text has no labels of its own to make up the rest
 		return nil, data.NeedClasses(set)
 	}
+	for _, v := range versions {
+		if v.Number == 0 {
+			if err := data.CheckFilled(v.Prompt, set); err != nil {
+				return nil, fmt.Errorf("%s: %w", v.Name, err)
+			}
+		}
+	}
 	a.Send(data.Data{Set: set, Warnings: set.Warnings})
 	var file *bulk.File
 	if err = req.Scoring.CheckTask(req.Models, set.Task); err == nil && req.Out != "" {
@@ -117,32 +129,12 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 
 func (req Request) check() error {
 	switch {
-	case req.Against == "" && (req.Gates.MaxDrop != nil || req.AgainstModel != ""):
-		return app.Invalidf("--max-drop and --against-model need --against, the version to compare with")
+	case !req.hasRival() && (req.Gates.MaxDrop != nil || req.AgainstModel != ""):
+		return app.Invalidf("--max-drop and --against-model need --against, the version to compare with, or --against-file")
 	case req.JUnit != "" && !strings.EqualFold(filepath.Ext(req.JUnit), ".xml"):
 		return app.Invalidf("--junit %s: name a file that ends in .xml", req.JUnit)
 	}
 	return req.Gates.check()
-}
-
-// evalVersions returns the version to score, and after it that of Against.
-func evalVersions(ctx context.Context, a app.App, req Request) ([]catalog.Version, error) {
-	v, err := a.Version(ctx, req.Ref, req.Model)
-	if req.Model != "" && errors.Is(err, catalog.ErrNotFound) {
-		if _, elsewhere := a.Version(ctx, req.Ref, ""); elsewhere == nil {
-			err = app.Invalidf("%w; to score it on %s, give --on %[2]s in place of --model", err, req.Model)
-		}
-	}
-	if err != nil || req.Against == "" {
-		return []catalog.Version{v}, err
-	}
-	var rival catalog.Version
-	if req.AgainstModel != "" {
-		rival, err = a.Version(ctx, req.Against, req.AgainstModel)
-	} else if rival, err = a.VersionPreferring(ctx, req.Against, v.Model); errors.Is(err, catalog.ErrAmbiguous) {
-		err = app.Invalidf("there is no %s for %s, and its name has several models: choose one with --against-model", req.Against, v.Model)
-	}
-	return []catalog.Version{v, rival}, err
 }
 
 // reopen returns the file that a set was read from, with all its columns, to copy with answers in the set's shape, as a prompt gives them.
@@ -163,28 +155,59 @@ func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.
 	return bulk.Open(src.SectionReader, set.Name, opts, shape)
 }
 
-// warnOfSeen says how many of the rows the versions were tuned on, and returns those.
-func warnOfSeen(ctx context.Context, a app.App, versions []catalog.Version, rows []dataset.Row) []dataset.Row {
-	var names []string
-	var examples []dataset.Row
-	for _, v := range versions {
-		names, examples = append(names, v.Name), append(examples, data.ExampleRows(v.Prompt)...)
-	}
+// findSeen returns those of the rows that the versions were tuned on, and the names that they were tuned under.
+func findSeen(ctx context.Context, a app.App, versions []catalog.Version, rows []dataset.Row) (seen []dataset.Row, names []string, err error) {
+	names, namesErr := namesOf(ctx, a, versions)
 	used, readErr := data.FindUsedRows(ctx, a, names...)
-	used.Rows = append(used.Rows, examples...)
-	seen, err := used.Among(rows)
-	if err = errors.Join(readErr, err); err != nil {
-		a.Warnf("cannot tell whether these rows were used in tuning: %v", err)
+	for _, v := range versions {
+		used.Rows = append(used.Rows, data.ExampleRows(v.Prompt)...)
 	}
-	if n := len(seen); n > 0 {
-		a.Warnf("%d of these %d rows were learned or validated on in tuning %s, so the score is likely higher than on new rows",
-			n, len(rows), strings.Join(slices.Compact(names), " or "))
-	}
-	return seen
+	seen, err = used.Among(rows)
+	return seen, names, errors.Join(namesErr, readErr, err)
 }
 
-// fairRows returns the rows of a set that a score can rest on.
-func fairRows(a app.App, set *dataset.Set) ([]dataset.Row, error) {
+// chooseRows returns the rows to score, and those of the set that the versions were tuned on.
+func chooseRows(ctx context.Context, a app.App, versions []catalog.Version, set *dataset.Set, unseen bool) (rows, seen []dataset.Row, err error) {
+	if rows, err = FairRows(a, set); err != nil {
+		return nil, nil, err
+	}
+	seen, names, err := findSeen(ctx, a, versions, rows)
+	tuning := "tuning " + strings.Join(names, " or ")
+	switch {
+	case err != nil && unseen:
+		return nil, nil, fmt.Errorf("--unseen cannot tell which rows were used in tuning: %w", err)
+	case err != nil:
+		a.Warnf("cannot tell whether these rows were used in tuning: %v", err)
+	case unseen && len(seen) == len(rows):
+		return nil, nil, app.Invalidf("--unseen leaves no row to score, since all %d of %s were learned or validated on in %s: give a file with new rows", len(rows), set.Name, tuning)
+	case unseen && len(seen) > 0:
+		a.Notef("note: %d of these %d rows were learned or validated on in %s, and are left out", len(seen), len(rows), tuning)
+		rows = Without(rows, seen)
+	case len(seen) > 0:
+		a.Warnf("%d of these %d rows were learned or validated on in %s, so the score is likely higher than on new rows; --unseen leaves them out", len(seen), len(rows), tuning)
+	}
+	if looks, _ := data.CountLooks(ctx, a, Without(rows, seen), names...); data.ManyLooks(looks) != "" { // a log that cannot be read was warned of
+		a.Warnf("%s", data.ManyLooks(looks))
+	}
+	return rows, seen, nil
+}
+
+// Without returns all but some rows of the same file.
+func Without(rows, some []dataset.Row) []dataset.Row {
+	lines := linesOf(some)
+	return slices.DeleteFunc(slices.Clone(rows), func(row dataset.Row) bool { return lines[row.Line] })
+}
+
+func linesOf(rows []dataset.Row) map[int]bool {
+	lines := map[int]bool{}
+	for _, row := range rows {
+		lines[row.Line] = true
+	}
+	return lines
+}
+
+// FairRows returns the rows of a set that a score can rest on.
+func FairRows(a app.App, set *dataset.Set) ([]dataset.Row, error) {
 	rows := slices.DeleteFunc(set.Rows(), func(row dataset.Row) bool { return row.Chosen })
 	if len(rows) == 0 {
 		return nil, app.Invalidf("no labelled row of %s was picked at random, so none can give a fair score: label some with label --next N --random 1", set.Name)

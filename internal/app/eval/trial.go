@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -35,14 +36,13 @@ type evaluator struct {
 
 // score scores the first version on each model, and compares it with the second if there is one.
 func score(ctx context.Context, a app.App, versions []catalog.Version, set *dataset.Set, req Request) (_ *Result, err error) {
-	rows, err := fairRows(a, set)
+	rows, seen, err := chooseRows(ctx, a, versions, set, req.Unseen)
 	if err != nil {
 		return nil, err
 	}
 	e := &evaluator{Session: models.New(a, req.Models), shape: set.Shape, asIs: req.AsIs, rows: rows}
 	defer e.Close()
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
-	seen := warnOfSeen(ctx, a, versions, e.rows)
 	result := &Result{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: len(seen)}
 	lineups, found := req.lineups(versions), map[string]models.Model{}
 	for _, name := range slices.Concat(lineups...) {
@@ -61,7 +61,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 		}
 		models.NoteOtherScorer(a, v, named.Name)
 	}
-	if !req.NoCache {
+	if _, err := os.Stat(a.Catalog); !req.NoCache && err == nil { // files that are scored with no catalog leave none behind
 		e.UseCache(ctx)
 	}
 	e.task = Task{set.Shape, req.Scoring.PassThreshold}.Tuner(named.Scorer)
@@ -69,7 +69,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	if err := req.Gates.checkMetrics(e.task, e.rows); err != nil {
 		return nil, err
 	}
-	if len(req.Gates.Min)+len(req.Gates.Metrics) > 0 || req.Against != "" { // something will be decided by the judge
+	if len(req.Gates.Min)+len(req.Gates.Metrics) > 0 || req.hasRival() { // something will be decided by the judge
 		if _, err := models.TestJudge(ctx, a, named, e.rows); err != nil {
 			return nil, err
 		}
@@ -85,7 +85,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 			}
 		}
 		result.Results = append(result.Results, e.evaluation(trials))
-		if len(seen) > 0 && len(seen) < len(rows) {
+		if !req.Unseen && len(seen) > 0 && len(seen) < len(rows) {
 			result.Results[i].Unseen = new(e.evaluation(e.without(trials, seen)))
 		}
 	}
@@ -114,10 +114,7 @@ func (e *evaluator) without(trials []Trial, rows []dataset.Row) (rest []Trial) {
 
 // WithoutRows returns the outcomes of all but some rows of the same file.
 func WithoutRows(outcomes []tuner.Outcome, rows []dataset.Row) []tuner.Outcome {
-	lines := map[int]bool{}
-	for _, row := range rows {
-		lines[row.Line] = true
-	}
+	lines := linesOf(rows)
 	return slices.DeleteFunc(slices.Clone(outcomes), func(o tuner.Outcome) bool { return lines[o.Row.Line] })
 }
 
@@ -168,7 +165,10 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 		progress.Stage = t.Ref() + " on " + t.Model
 		e.Send(progress)
 	}}
-	settings.AsIs = e.asIs || ownprompt.SaysHowToAnswer(p, slices.Concat(e.shape.Labels, e.shape.Fields))
+	settings.AsIs = e.asIs || v.Number == 0 || ownprompt.SaysHowToAnswer(p, slices.Concat(e.shape.Labels, e.shape.Fields))
+	if stray := ownprompt.StrayWarning(p); stray != "" && v.Number == 0 {
+		e.Warnf("%s: %s", t.Ref(), stray)
+	}
 	if p.Shape() == prompt.FreeText {
 		if p, _, err = ownprompt.ForData(p, e.shape.Labels, false); err != nil {
 			return t, app.Invalidf("%s: %w", t.Ref(), err)
@@ -194,6 +194,14 @@ type Trial struct {
 	ErrorLimit *prompt.ErrorLimit `json:"error_limit,omitempty"`
 	// CalibrationDropped marks a prompt that ran without its calibration, which is another model's.
 	CalibrationDropped bool `json:"calibration_dropped,omitempty"`
+}
+
+// Ref names the version, or the user's file.
+func (t Trial) Ref() string {
+	if t.Number == 0 {
+		return t.Name
+	}
+	return t.ID.Ref()
 }
 
 // An Evaluation is a trial, and its comparison with a rival's if it has one.

@@ -8,7 +8,6 @@ import (
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
-	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -35,7 +34,7 @@ func readStart(a app.App, req *Settings) (err error) {
 // fitStart makes the starting prompt that a request gives fit the data, and says whether it is scored as it is.
 func fitStart(a app.App, req *Settings, set *dataset.Set) error {
 	if req.Spec.From == "" {
-		if err := checkFilled(req.Plan.Start, set); err != nil {
+		if err := data.CheckFilled(req.Plan.Start, set); err != nil {
 			return err
 		}
 	}
@@ -55,20 +54,6 @@ func fitStart(a app.App, req *Settings, set *dataset.Set) error {
 	}
 	if bare := start.Shape() == prompt.FreeText && (start.Text != "" || start.Turns != nil); bare && !settings.AsIs && !settings.Classic {
 		data.NoteAdded(a, "your prompt", set.Shape, "from the first step")
-	}
-	return nil
-}
-
-// checkFilled refuses a placeholder that no input of the rows fills.
-func checkFilled(p prompt.Prompt, set *dataset.Set) error {
-	for _, name := range ownprompt.Inputs(p) {
-		switch {
-		case slices.Contains(set.Inputs, name) || slices.Contains(p.Inputs, name):
-		case slices.ContainsFunc(set.AnswerColumns, func(title string) bool { return columns.Fold(title) == columns.Fold(name) }):
-			return app.Invalidf("the prompt's {%s} names the answer column of %s, which the model is never shown: take its braces off, or if another column holds the answers, name that with --label-column", name, set.Name)
-		default:
-			return app.Invalidf("the prompt's {%s} cannot be filled in, since the inputs of %s are only %q: add a column called %[1]s, name it with --content-column, or take the braces off", name, set.Name, set.InputColumns)
-		}
 	}
 	return nil
 }
