@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/value"
+	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -125,4 +126,12 @@ func EditStrings(body []byte, edit func(member string, depth int, text string) s
 		}
 	}
 	return append(out, body[copied:]...)
+}
+
+// Tokens estimates the size of some messages, for where no server has told it.
+func Tokens(messages ...llm.Message) (tokens int) {
+	for _, m := range messages {
+		tokens += words.Tokens(m.Content)
+	}
+	return tokens
 }
