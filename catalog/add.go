@@ -157,11 +157,11 @@ func (l line) insert(ctx context.Context, tx *sql.Tx, v Version, b body) error {
 	_, err := tx.ExecContext(ctx, `INSERT INTO versions (prompt_id, number, parent_name, parent_model, parent_number,
 		move, message, task, run, step, created_at, hash, excerpt, examples, calibrated) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		l.id, v.Number, v.Parent.Name, modelname.Canonical(v.Parent.Model), v.Parent.Number,
-		v.Move, v.Message, v.Task, v.Run, v.Step, formatTime(v.CreatedAt), b.hash, excerpt(v.Prompt.Text), v.Examples(), calibrated)
+		v.Move, v.Message, v.Task, v.Run, v.Step, formatTime(v.CreatedAt), b.hash, excerpt(v.Prompt.Wording()), v.Examples(), calibrated)
 	if err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `INSERT INTO bodies VALUES (`+versionID+`, ?3, ?4, ?5)`, l.id, v.Number, v.Prompt.Text, b.json, v.Request); err != nil {
+	if _, err := tx.ExecContext(ctx, `INSERT INTO bodies VALUES (`+versionID+`, ?3, ?4, ?5)`, l.id, v.Number, v.Prompt.Wording(), b.json, v.Request); err != nil {
 		return err
 	}
 	if err := l.setInterim(ctx, tx, v.Number, v.Interim); err != nil {

@@ -103,7 +103,7 @@ func (v Version) MarshalJSON() ([]byte, error) {
 		Examples int                `json:"examples"`
 		Metrics  map[string]float64 `json:"metrics"`
 		ScoredOn string             `json:"scored_on,omitempty"`
-	}{fields: fields(v), Text: v.Prompt.Text, Examples: v.Examples(), Metrics: map[string]float64{}}
+	}{fields: fields(v), Text: v.Prompt.Wording(), Examples: v.Examples(), Metrics: map[string]float64{}}
 	if s := v.Score(); s != nil {
 		shown.Metrics, shown.ScoredOn = s.Metrics, s.ScoredOn
 	}

@@ -112,6 +112,11 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, e
 		s.AnswerColumns = append(s.AnswerColumns, columns.Title(table, i))
 	}
 	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table), thread: threadColumn(table), offers: adapter.NewOffers(table)}
+	for i := 0; opts.KeepOthers && i < len(table.Header); i++ {
+		if !slices.Contains(choice.Inputs, i) && !slices.Contains(choice.Answers, i) {
+			l.others, s.others = append(l.others, i), append(s.others, columns.Title(table, i))
+		}
+	}
 	s.conversations, s.threads = map[int]*prompt.Conversation{}, map[string][]int32{}
 	switch kind := choice.Kind; {
 	case opts.Task == Tools:
@@ -155,6 +160,7 @@ type loader struct {
 	// tools are those of which a row may be offered only some.
 	tools  []llm.Tool
 	offers *adapter.Offers
+	others []int // those of them that are neither input nor answer
 	// emptyMeansNone reports that a row of empty answer cells has no labels, or no values.
 	emptyMeansNone bool
 
@@ -200,6 +206,7 @@ func (l *loader) reserve() {
 	if l.choice.Kind != columns.Labels {
 		l.stored = slices.Concat(l.stored, l.choice.Answers)
 	}
+	l.stored = slices.Concat(l.stored, l.others)
 	used, all := 0, 1
 	for _, rec := range l.table.Head {
 		all += len(strings.Join(rec.Cells, ",")) + 1

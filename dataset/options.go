@@ -56,6 +56,9 @@ type Options struct {
 	// Tools are those that the rows' answers call. The default is those that the rows list.
 	Tools []llm.Tool `json:"-"`
 
+	// KeepOthers fills [Row.Others].
+	KeepOthers bool `json:"keep_others,omitempty"`
+
 	// Template is the text of the prompt that the rows are for. Columns that it has
 	// placeholders for are the inputs, under those names.
 	Template string `json:"-"`

@@ -23,6 +23,8 @@ type Row struct {
 	// holds under [Answer] a compact JSON list in the order of [Shape.Labels], and
 	// [] for none; for [Tools], a list of calls, each with a name and arguments. It is nil for an unlabelled row.
 	Want map[string]string `json:"want,omitempty"`
+	// Others holds the cells of the columns that are neither input nor answer, by name, if [Options.KeepOthers] is set. Only a scorer sees them.
+	Others map[string]string `json:"others,omitempty"`
 	// Chosen marks a row that was not picked at random, in a file that says how rows were
 	// picked for labelling. Such rows would skew a score, so they are never test rows, and no error limit is based on them.
 	Chosen bool `json:"chosen,omitempty"`

@@ -37,6 +37,8 @@ type Set struct {
 	strata []int32 // each row's label, the rarest of its labels, or its pattern of fields
 	chosen []bool  // each row's [Row.Chosen], or nil
 	groups neardup.Groups
+	// others names the columns of [Row.Others], which are the last of each row's cells.
+	others []string
 	// conversations holds those of the rows that have one, and threads the rows with each ID of a conversation.
 	conversations map[int]*prompt.Conversation
 	threads       map[string][]int32
@@ -59,6 +61,12 @@ func (s *Set) row(i int) Row {
 	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), Chosen: s.isChosen(i)}
 	for j, name := range s.Inputs {
 		row.Input[name] = s.cells.at(i, j)
+	}
+	if len(s.others) > 0 {
+		row.Others = map[string]string{}
+		for j, name := range s.others {
+			row.Others[name] = s.cells.at(i, s.cells.width-len(s.others)+j)
+		}
 	}
 	return row
 }

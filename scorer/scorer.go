@@ -35,6 +35,8 @@ type Case struct {
 	Input     string `json:"input"`
 	Output    string `json:"output"`
 	Reference string `json:"reference,omitempty"`
+	// Columns holds the row's other cells, by name, where a program gave the output. The program never saw them.
+	Columns map[string]string `json:"columns,omitempty"`
 }
 
 // A Result is a scorer's rating of a [Case].

@@ -79,7 +79,7 @@ func readTaskFile(ctx context.Context, c *console, cmd *cobra.Command, path stri
 			err = fmt.Errorf("%s takes one value, not a list", key)
 		case !overridden(flag, typed):
 			err = setFlag(cmd, flag, values, node.Kind == yaml.SequenceNode)
-			if key == "scorer" || key == "mcp" { // their commands may name files too
+			if key == "scorer" || key == "program" || key == "mcp" { // their commands may name files too
 				c.dir, _ = filepath.Abs(filepath.Dir(path))
 			}
 		}

@@ -16,8 +16,9 @@ import (
 
 type evalOptions struct {
 	eval.Request
-	judgeFile, promptFile, againstFile string
-	format                             formatFlags
+	judgeFile                 string
+	promptFiles, againstFiles []string
+	format                    formatFlags
 }
 
 func newEvalCmd(c *console) *cobra.Command {
@@ -62,14 +63,14 @@ than that of --against or --against-file by more than chance.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&o.Model, "model", "", "`model` that the version is stored for, if its name has several, or that --prompt-file runs on")
-	flags.StringVar(&o.promptFile, "prompt-file", "", "`file` with a prompt to score as it is, in place of REF")
+	flags.StringArrayVar(&o.promptFiles, "prompt-file", nil, "`file` with a prompt to score as it is, in place of REF")
 	flags.BoolVar(&o.Unseen, "unseen", false, "score only the rows that were not learned or validated on in tuning")
 	flags.StringArrayVar(&o.On, "on", nil, "`model` to run it on; repeat it to compare (default: the version's own)")
 	flags.StringVar(&o.Metric, "metric", "", "`metric` to report and gate on (default: the one that it was tuned for)")
 	flags.Var(repeatable[float64]{&o.Gates.Min, "float64", parseNumber}, "min", "fail if the `score` is under this; repeatable")
 	flags.Var(repeatable[eval.Gate]{&o.Gates.Metrics, "stringArray", eval.ParseGate}, "gate", "fail unless this `'METRIC>=N'` holds, or with >, <= or <; repeatable")
 	flags.StringVar(&o.Against, "against", "", "fail if it is worse than this `version` on the same rows")
-	flags.StringVar(&o.againstFile, "against-file", "", "fail if it is worse than the prompt in this `file`, as that is")
+	flags.StringArrayVar(&o.againstFiles, "against-file", nil, "fail if it is worse than the prompt in this `file`, as that is")
 	flags.StringVar(&o.AgainstModel, "against-model", "", "`model` that --against is stored for and runs on (default: REF's, if that has it)")
 	flags.Float64Var(&maxDrop, "max-drop", 0, "fail if the score is more than this `amount` under that of --against, be it chance or not")
 	flags.StringVar(&o.JUnit, "junit", "", "write the gates' results to this .xml `file`, as JUnit tests")
@@ -79,12 +80,13 @@ than that of --against or --against-file by more than chance.`,
 	flags.BoolVar(&o.NoCache, "no-cache", false, "ask the server for every reply, and store none")
 	o.format.bind(cmd)
 	cmd.MarkFlagsMutuallyExclusive("against", "against-file")
+	bindProgram(cmd, &o.Program)
 	bindData(cmd, &o.Options)
 	bindScoring(cmd, &o.Scoring, &o.Models, &o.judgeFile)
 	bindVersionModels(cmd, &o.Models)
 	completeFlags(cmd, c.completeAnyRef, "against")
 	completeFlags(cmd, c.completeModel, "model", "against-model")
-	shortHelp(cmd, "model", "prompt-file", "unseen", "on", "metric", "min", "gate", "against", "against-file", "max-drop", "junit", "out", "force", "content-column", "label-column", "criteria", "host", "api")
+	shortHelp(cmd, "model", "prompt-file", "program", "unseen", "on", "metric", "min", "gate", "against", "against-file", "max-drop", "junit", "out", "force", "content-column", "label-column", "criteria", "host", "api")
 	return withTaskFile(c, cmd)
 }
 
@@ -106,20 +108,21 @@ func givesOwnPrompt(cmd *cobra.Command) string {
 // readFiles reads the prompts that the flags give in place of stored versions.
 func (o *evalOptions) readFiles(ctx context.Context, c *console) error {
 	format, err := o.format.read(ctx, c)
+	promptFile, againstFile := strings.Join(o.promptFiles, " + "), strings.Join(o.againstFiles, " + ")
 	switch {
 	case err != nil:
 		return err
-	case o.Ref != "" && o.againstFile == "" && format.Given():
+	case o.Ref != "" && againstFile == "" && format.Given():
 		return usagef("--schema, --answer-field and --labels-file are for --prompt-file, and %s has its own format: leave them out", o.Ref)
 	case o.Ref == "":
-		o.Own = &eval.OwnPrompt{Name: c.source(cmp.Or(o.promptFile, o.format.tools.path)).Name, Answers: format}
-		err = readOwnPrompt(ctx, c, "--prompt-file", o.promptFile, &o.Own.Files)
+		o.Own = &eval.OwnPrompt{Name: c.source(cmp.Or(promptFile, o.format.tools.path)).Name, Answers: format}
+		err = readPromptFiles(ctx, c, "--prompt-file", o.promptFiles, o.Program, &o.Own.Files)
 	}
-	if err != nil || o.againstFile == "" {
+	if err != nil || againstFile == "" {
 		return err
 	}
-	o.AgainstOwn = &eval.OwnPrompt{Name: c.source(o.againstFile).Name, Answers: format}
-	if err = readOwnPrompt(ctx, c, "--against-file", o.againstFile, &o.AgainstOwn.Files); err == nil && o.promptFile != "" && filepath.Ext(o.againstFile) == "" {
+	o.AgainstOwn = &eval.OwnPrompt{Name: c.source(againstFile).Name, Answers: format}
+	if err = readPromptFiles(ctx, c, "--against-file", o.againstFiles, o.Program, &o.AgainstOwn.Files); err == nil && promptFile != "" && filepath.Ext(againstFile) == "" {
 		o.AgainstOwn.Files[0].Name = o.Own.Files[0].Name // a pipe has no name that tells its format
 	}
 	return err

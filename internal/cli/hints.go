@@ -38,6 +38,9 @@ func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s tune.Settings
 	}
 
 	hints := []screen.Hint{{Purpose: "try it", Command: c.commandLine(try...)}}
+	if t.Result.Prompt.IsProgram() {
+		hints[0] = screen.Hint{Purpose: "get your files", Command: c.commandLine(slices.Concat([]string{"export"}, ref, []string{"--format", "source", "--out", "."})...)}
+	}
 	if len(t.WrongRows())+len(t.WrongInSearch()) > 0 {
 		hints = append(hints, screen.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
 	}

@@ -20,9 +20,9 @@ import (
 
 type tuneOptions struct {
 	spec.Spec
-	testFile, promptFile, judgeFile string
-	format                          formatFlags
-	models                          []string
+	testFile, judgeFile string
+	format              formatFlags
+	models, promptFiles []string
 }
 
 func newTuneCmd(c *console) *cobra.Command {
@@ -39,6 +39,7 @@ to standard error, and the report to standard output.`,
 		Example: `  prompttune tune tickets.csv --model smollm2:360m
   prompttune tune tickets.csv --from tickets@production --max-time 10m --tag staging
   prompttune tune notes.csv --model llama3.2 --criteria "One sentence; keeps every date"
+  prompttune tune claims.csv --program "python app.py" --prompt-file extract.txt --prompt-file decide.txt --write
   prompttune tune --config tickets.yaml`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,12 +50,13 @@ to standard error, and the report to standard output.`,
 	search := &o.Search
 	inGroup(cmd, groupJob, func(flags *pflag.FlagSet) {
 		flags.Var(repeatable[string]{&o.models, "string", parseText}, "model", "`model` to tune the prompt for; repeat it to compare several")
-		flags.StringVar(&o.promptFile, "prompt-file", "", "`file` with your prompt to start from: text, chat JSON or YAML, .prompty, .prompt, a Modelfile or Langfuse's JSON")
+		flags.StringArrayVar(&o.promptFiles, "prompt-file", nil, "`file` with your prompt to start from: text, chat JSON or YAML, .prompty, .prompt, a Modelfile or Langfuse's JSON")
 		flags.BoolVar(&o.Write, "write", false, "tune only what your file can hold, and write the result back to it if it is better")
 		flags.BoolVar(&search.Plain, "plain", false, "allow only what can be pasted anywhere: text, fixed examples and a schema")
 		flags.StringVar(&o.Name, "name", "", "`name` to store versions under (default: that of --from, or of the data file)")
 		flags.StringVar(&o.Tag, "tag", "", "`tag` to move to the result, if it is better, and no worse than the version that has the tag")
 	})
+	bindProgram(cmd, &o.Program)
 	inGroup(cmd, groupPrompt, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.Prompt, "prompt", "", "`text` to start from (default: one written from the task)")
 		flags.StringVar(&o.From, "from", "", "stored `version` to start from, such as tickets@3")
@@ -85,7 +87,7 @@ to standard error, and the report to standard output.`,
 	completeFlags(cmd, c.completeAnyRef, "from")
 	completeFlags(cmd, c.completeModel, "model")
 	completeFlags(cmd, oneOf(tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever), "reason")
-	shortHelp(cmd, "model", "prompt-file", "tools", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
+	shortHelp(cmd, "model", "prompt-file", "program", "tools", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
 	return withTaskFile(c, cmd)
 }
 
@@ -120,7 +122,7 @@ func (o *tuneOptions) complete(ctx context.Context, c *console, given func(flag 
 	if o.Answers, err = o.format.read(ctx, c); o.Answers.Tools != nil {
 		o.Files = o.Files.Add(source.KindTools, o.format.tools.path, o.format.tools.data)
 	}
-	return cmp.Or(err, readOwnPrompt(ctx, c, "--prompt-file", o.promptFile, &o.Files), readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate))
+	return cmp.Or(err, readPromptFiles(ctx, c, "--prompt-file", o.promptFiles, o.Program, &o.Files), readPromptFile(ctx, c, "--judge-prompt-file", o.judgeFile, &o.Scoring.JudgeTemplate))
 }
 
 func runTune(cmd *cobra.Command, c *console, o tuneOptions) error {

@@ -46,6 +46,8 @@ type Request struct {
 	// AsIs scores a bare text as it runs, with no labels, fields or schema added.
 	AsIs    bool
 	Scoring spec.Scoring
+	// Program is needed for versions that hold its texts.
+	Program spec.Program
 	Models  spec.Models
 }
 
@@ -90,7 +92,7 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 	}
 	defer src.Close()
 	v := versions[0]
-	req.Options.UsualColumns = v.Columns()
+	req.Options.UsualColumns, req.Options.KeepOthers = v.Columns(), req.Program.Given() && req.Scoring.Given(req.Models)
 	v.Prompt.Options = req.Models.Options(v.Prompt.Options)
 	set, err := dataset.Read(src.SectionReader, req.Data.Name, data.ReadFor(req.Options, v.Prompt, data.ShapeOf(v), req.Scoring.Given(req.Models)))
 	if err != nil {
@@ -134,7 +136,7 @@ func (req Request) check() error {
 	case req.JUnit != "" && !strings.EqualFold(filepath.Ext(req.JUnit), ".xml"):
 		return app.Invalidf("--junit %s: name a file that ends in .xml", req.JUnit)
 	}
-	return req.Gates.check()
+	return errors.Join(req.Gates.check(), req.Program.Check())
 }
 
 // reopen returns the file that a set was read from, with all its columns, to copy with answers in the set's shape, as a prompt gives them.

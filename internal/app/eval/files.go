@@ -8,6 +8,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/program"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/prompt"
@@ -29,6 +30,9 @@ func (own OwnPrompt) version(a app.App, model string) (v catalog.Version, err er
 		if p, warning, err = ownprompt.WithFile(p, f.Name, f.Data); warning != "" {
 			a.Warnf("%s: %s", own.Name, warning)
 		}
+	}
+	if err == nil {
+		p.Texts, err = program.TextsOf(own.Files)
 	}
 	if err == nil {
 		p, err = own.Answers.Apply(p)
@@ -54,6 +58,9 @@ func evalVersions(ctx context.Context, a app.App, req Request) (versions []catal
 		return []catalog.Version{v}, err
 	case req.AgainstOwn != nil:
 		rival, err = req.AgainstOwn.version(a, cmp.Or(req.AgainstModel, v.Model))
+		for i := 0; len(rival.Prompt.Texts) == len(v.Prompt.Texts) && i < len(v.Prompt.Texts); i++ { // a program's files pair off in order
+			rival.Prompt.Texts[i].Name = v.Prompt.Texts[i].Name
+		}
 	case req.AgainstModel != "":
 		rival, err = a.Version(ctx, req.Against, req.AgainstModel)
 	default:

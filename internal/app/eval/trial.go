@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/models"
+	"github.com/prompttune/prompttune/internal/app/program"
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
@@ -32,6 +33,9 @@ type evaluator struct {
 	shape  dataset.Shape
 	asIs   bool
 	rows   []dataset.Row
+	// program is nil unless the request has one.
+	program       *program.Program
+	replacesModel bool
 }
 
 // score scores the first version on each model, and compares it with the second if there is one.
@@ -45,8 +49,11 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
 	result := &Result{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: len(seen)}
 	lineups, found := req.lineups(versions), map[string]models.Model{}
-	for _, name := range slices.Concat(lineups...) {
-		if _, ok := found[name]; !ok {
+	if err := e.openProgram(ctx, req, versions); err != nil {
+		return nil, err
+	}
+	for i, name := range slices.Concat(lineups...) {
+		if _, ok := found[name]; !ok && !versions[i%len(versions)].Prompt.IsProgram() {
 			if found[name], err = e.Connect(ctx, spec.Task, name); err != nil {
 				return nil, err
 			} else if err := found[name].CheckTools(set.Tools); err != nil {
@@ -150,6 +157,9 @@ func metricFor(v catalog.Version, task tuner.Task, rows []dataset.Row) string {
 }
 
 func (e *evaluator) try(ctx context.Context, name string, model models.Model, v catalog.Version) (t Trial, err error) {
+	if v.Prompt.IsProgram() {
+		return e.tryProgram(ctx, name, v)
+	}
 	t.ID = catalog.ID{Name: v.Name, Model: modelname.Canonical(name), Number: v.Number}
 	p, tuned := data.WithInputs(models.PromptOf(v, e.Models), e.shape.Inputs), v.Score()
 	switch fit := model.Fit(v); {
@@ -161,10 +171,7 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 	case tuned != nil && tuned.Digest != "" && model.Chat != nil && tuned.Digest != model.Info.Digest && modelname.Key(name) == modelname.Key(v.Model):
 		e.Warnf("%s has changed since %s was tuned on it (its digest differs)", t.Model, t.Ref())
 	}
-	settings := tuner.Settings{Metric: e.metric, Concurrency: e.Models.Concurrency, Model: model.Info, OnProgress: func(progress tuner.Progress) {
-		progress.Stage = t.Ref() + " on " + t.Model
-		e.Send(progress)
-	}}
+	settings := e.settingsFor(t, model)
 	settings.AsIs = e.asIs || v.Number == 0 || ownprompt.SaysHowToAnswer(p, slices.Concat(e.shape.Labels, e.shape.Fields))
 	if stray := ownprompt.StrayWarning(p); stray != "" && v.Number == 0 {
 		e.Warnf("%s: %s", t.Ref(), stray)
@@ -183,6 +190,13 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 	}
 	t.RowCost, t.ErrorLimit = report.CostPerRow(t.Outcomes), p.ErrorLimit
 	return t, err
+}
+
+func (e *evaluator) settingsFor(t Trial, model models.Model) tuner.Settings {
+	return tuner.Settings{Metric: e.metric, Concurrency: e.Models.Concurrency, Model: model.Info, OnProgress: func(progress tuner.Progress) {
+		progress.Stage = t.Ref() + " on " + t.Model
+		e.Send(progress)
+	}}
 }
 
 // A Trial is one version's score on one model.
@@ -243,9 +257,13 @@ func (e *evaluator) compare(rival, trial Trial) *Rival {
 
 // AsServed scores a version on its own model, on rows of a task.
 func AsServed(ctx context.Context, session *models.Session, v catalog.Version, task tuner.Task, shape dataset.Shape, metric string, rows []dataset.Row) (Trial, error) {
+	e := &evaluator{Session: session, task: task, metric: metric, shape: shape, rows: rows}
+	if v.Prompt.IsProgram() {
+		return e.tryProgram(ctx, v.Model, v)
+	}
 	model, err := session.ConnectFor(ctx, v)
 	if err != nil {
 		return Trial{}, err
 	}
-	return (&evaluator{Session: session, task: task, metric: metric, shape: shape, rows: rows}).try(ctx, v.Model, model, v)
+	return e.try(ctx, v.Model, model, v)
 }

@@ -25,6 +25,12 @@ const (
 	unusedRows  = 16
 )
 
+// NoModel stands for the model of a program that asks none through the gateway.
+const NoModel = "program"
+
+// EnoughRows is as many rows as [Program.Check] needs to give up on a program.
+const EnoughRows = unusedRows
+
 // Check runs the program on rows, a few at a time, until each of its texts has been found in a request or has had some other effect.
 // It returns the first model that the program asked, if any. The rows are those that are about to be scored, and are not run again for that.
 func (p *Program) Check(ctx context.Context, texts prompt.Prompt, rows []dataset.Row, limit runner.Price) (model string, err error) {

@@ -139,7 +139,10 @@ func (p *Program) prepare(sent, stored prompt.Prompt) (t trial, err error) {
 		}
 	}
 	var texts []known.Text
-	own := files.Texts()
+	own, err := files.Texts()
+	if err != nil {
+		return t, app.Invalidf("%w", err)
+	}
 	for _, text := range sent.Texts {
 		now := text
 		if at := slices.IndexFunc(own, func(t prompt.NamedText) bool { return t.Name == text.Name }); at >= 0 {
@@ -166,6 +169,20 @@ func (p *Program) prepare(sent, stored prompt.Prompt) (t trial, err error) {
 		}
 	}
 	return t, err
+}
+
+// TextsOf returns the texts in a program's files, which must differ: a request does not say which file its text is from.
+func TextsOf(files source.Files) ([]prompt.NamedText, error) {
+	texts, err := files.Texts()
+	if err != nil {
+		return nil, app.Invalidf("--prompt-file %w", err)
+	}
+	for i, text := range texts {
+		if at := slices.IndexFunc(texts[:i], func(other prompt.NamedText) bool { return other.Text == text.Text }); at >= 0 {
+			return nil, app.Invalidf("%s and %s hold the same text, so the program's requests do not show which is which: change a word in one, or name only one", texts[at].Name, text.Name)
+		}
+	}
+	return texts, nil
 }
 
 // Locate returns a version's files, each with its place on the disk if it is in the current folder or in dir.

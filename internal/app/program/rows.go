@@ -25,7 +25,7 @@ func (p *Program) runRows(ctx context.Context, r *tuner.Runner, texts prompt.Pro
 	if err != nil {
 		return nil, err
 	}
-	results, version := make([]result, len(rows)), value.JSON(texts.Texts)
+	results, version := make([]result, len(rows)), p.Model+value.JSON(texts.Texts)
 	keyOf := func(i int) [2]string { return [2]string{version, stdinOf(texts.InputNames(), rows[i].Input)} }
 	recorded := func(i int, get func() (result, error)) (result, error) {
 		if p.session.Log == nil {

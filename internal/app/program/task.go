@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -130,8 +131,9 @@ func (s searched) with(texts tuner.Texts) prompt.Prompt {
 // Run scores a candidate. One that the program could not fill in is wrong on every row, and is not run.
 func (s searched) Run(ctx context.Context, r *tuner.Runner, texts tuner.Texts, rows []dataset.Row) ([]tuner.Outcome, error) {
 	p := s.with(texts)
+	_, unfit := s.program.files.Holding(p)
 	for i, text := range p.Texts {
-		if err := known.CheckEdit(s.start.Texts[i].Text, text.Text); err != nil {
+		if err := cmp.Or(known.CheckEdit(s.start.Texts[i].Text, text.Text), unfit); err != nil && text != s.start.Texts[i] {
 			return s.score(ctx, r, p, rows, slices.Repeat([]result{{Problem: fmt.Sprintf("the new %s cannot be used: %v", text.Name, err)}}, len(rows)))
 		}
 	}

@@ -42,6 +42,9 @@ func sentencesOf(p prompt.Prompt) []string {
 			sentences = append(sentences, name+": "+sentence)
 		}
 	}
+	for _, text := range p.Texts {
+		add(text.Name, text.Text)
+	}
 	for _, label := range p.Labels {
 		add(label.Name, label.Description)
 	}
@@ -87,6 +90,9 @@ func bestPlain(t runlog.Tuning) (best Plain) {
 }
 
 func (p Plain) sentence(t runlog.Tuning) (text string) {
+	if p.Prompt.IsProgram() {
+		return "These are your program's own texts, and it needs no other change."
+	}
 	switch p.Version {
 	case 0:
 		return "No version of this run can be pasted anywhere; tune --plain finds one."

@@ -53,6 +53,10 @@ func Parts(p prompt.Prompt, full bool) []prompt.Part {
 func HowItAnswers(v catalog.Version) (sentences []string) {
 	p := v.Prompt
 	add := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
+	if p.IsProgram() {
+		add("Your own program answers it, with these texts in its files. To put them there, use export --format source.")
+		return sentences
+	}
 	stages := p.Stages
 	if len(stages) == 0 {
 		stages = []prompt.Stage{{Name: prompt.StageModel}}

@@ -41,6 +41,8 @@ type Spec struct {
 	// With Write, only what they can hold is tuned, and a better result is written back to them.
 	Files source.Files `json:"files,omitempty"`
 	Write bool         `json:"write,omitempty"`
+	// Program, if it is given, answers the rows, and its texts are what is tuned: those of Files, or of From.
+	Program Program `json:"program,omitzero"`
 	// Answers says in what form the starting prompt answers.
 	Answers ownprompt.Format `json:"answers,omitzero"`
 
@@ -67,7 +69,7 @@ func (s Spec) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(s.checkValues(), s.checkConflicts(), s.Models.Check())
+	return cmp.Or(s.checkValues(), s.checkConflicts(), s.Program.Check(), s.Models.Check())
 }
 
 func (s Spec) checkValues() error {
@@ -82,6 +84,8 @@ func (s Spec) checkValues() error {
 		return app.Invalidf("--reason takes auto, always or never, not %q", search.Reason)
 	case s.Write && len(s.Files) == 0:
 		return app.Invalidf("--write puts the result back into your file: name that with --prompt-file or --tools")
+	case s.Program.Given() && s.From == "" && len(s.Files.OfKind(source.KindText)) == 0:
+		return app.Invalidf("--program needs the files that it reads its prompts from: give --prompt-file for each")
 	case s.FromModel != "" && s.From == "":
 		return app.Invalidf("--from-model needs --from")
 	}
@@ -104,6 +108,8 @@ var conflicts = []struct {
 	why           string
 }{
 	{[]string{"--prompt"}, []string{"--from"}, "%s and %s each give the prompt to start from"},
+	{[]string{"--prompt", "--schema", "--labels-file", "--tools", "--shots", "--reason always", "--max-error", "--escalate-model", "--embed-model", "--embed-host"}, []string{"--program"},
+		"%s is for a prompt that prompttune sends, and %s tunes only the texts in the program's files"},
 	{[]string{"--embed-model", "--embed-host", "--embed-api"}, []string{"--model-only", "--plain", "--classic", "--embed-model none"}, "%s is for embeddings, which %s does without"},
 	{[]string{"--max-error", "--escalate-model"}, []string{"--plain", "--classic"}, "%s needs answers with a confidence, which %s does without"},
 	{[]string{"--max-error", "--shots", "--embed-model"}, []string{"--schema", "--answer-field"}, "%s has no use with %s, since with your own answer format only the text is tuned"},
@@ -119,7 +125,7 @@ func (s Spec) checkConflicts() error {
 	search, embedder := s.Search, s.Models.Embedder
 	on := map[string]bool{
 		"--prompt": s.Prompt != "", "--from": s.From != "", "--test": s.Test.Name != "",
-		"--write": s.Write, "--labels-file": len(s.Answers.Labels) > 0,
+		"--program": s.Program.Given(), "--write": s.Write, "--labels-file": len(s.Answers.Labels) > 0,
 		"--schema": s.Answers.Schema != "", "--answer-field": s.Answers.AnswerField != "",
 		"--model-only": search.ModelOnly, "--plain": search.Plain, "--classic": search.Classic,
 		"--shots": search.Shots > 0, "--max-error": search.MaxError > 0, "--reason always": search.Reason == tuner.ReasonAlways,

@@ -36,6 +36,9 @@ func Resume(ctx context.Context, a app.App, t runlog.Tuning, stored Settings, re
 
 	s := &search{Session: models.New(a, stored.Spec.Models), Settings: stored}
 	defer s.Close()
+	if err := s.openProgram(); err != nil {
+		return nil, err
+	}
 	found, err := s.connectAll(ctx, true)
 	if err == nil {
 		err = s.connectOthers(ctx, found)

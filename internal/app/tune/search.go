@@ -12,6 +12,7 @@ import (
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/models"
+	"github.com/prompttune/prompttune/internal/app/program"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/llm"
@@ -29,6 +30,8 @@ type search struct {
 	embedder llm.Embedder
 	escalate llm.Model
 	scorer   models.Scorer
+	program  *program.Program // nil in a run that tunes a prompt
+	announce func()           // says that the search has begun
 	catalog  *catalog.Catalog
 	log      *runlog.Log
 	run      runlog.Run
@@ -46,7 +49,11 @@ type search struct {
 // connectAll finds the models and starts the scorer. It describes each role's model, and calls none.
 func (s *search) connectAll(ctx context.Context, references bool) (found map[string]llm.Info, err error) {
 	m := s.Spec.Models
-	s.model, err = s.Connect(ctx, spec.Task, m.Task.Name)
+	if s.hasNoModel() {
+		s.model, m.Task.Name = s.WithoutChat(), m.Mutator.Name
+	} else {
+		s.model, err = s.Connect(ctx, spec.Task, m.Task.Name)
+	}
 	if err == nil {
 		err = s.model.CheckTools(s.Plan.Start.Tools)
 	}
@@ -131,18 +138,18 @@ func (s *search) tune(ctx context.Context) (result tuner.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	announce := sync.OnceFunc(func() { s.Send(app.SearchBegan{Split: s.split}) })
+	s.announce = sync.OnceFunc(func() { s.Send(app.SearchBegan{Split: s.split}) })
 	model := s.model
 	model.Chat = llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
-		announce()
+		s.announce()
 		return s.model.Generate(ctx, req)
 	})
 	settings := s.tunerSettings(ctx, used)
 	settings.OnStep = func(step tuner.Step) error {
-		announce() // the starting prompt may have asked no model
+		s.announce() // the starting prompt may have asked no model
 		return s.onStep(context.WithoutCancel(ctx), step)
 	}
-	result, err = tuner.Tune(ctx, s.Plan.Task.Tuner(s.scorer.Scorer), model, s.Plan.Start, s.split, settings)
+	result, err = s.climb(ctx, model, s.Plan.Start, settings)
 	result.Notes = append(result.Notes, s.Notes()...)
 	result.Usage = sumUsage(result.Usage, used)
 	return result, err

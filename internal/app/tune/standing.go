@@ -115,7 +115,7 @@ func (s *search) scoreRival(ctx context.Context, rival *runlog.Rival, result *tu
 	} else if len(rows) == 0 {
 		return app.Invalidf("it was tuned on all of this run's test rows")
 	}
-	task := s.Plan.Task.Tuner(s.scorer.Scorer)
+	task := s.task()
 	theirs := result.Baseline
 	if rival.ID != s.baseline || len(rows) < len(theirs.Outcomes) {
 		if rival.Tag == "" && !s.affords(*result, len(rows)) {
@@ -148,7 +148,9 @@ func checkStandsIn(later, earlier prompt.Prompt, forCallers bool) error {
 	lacking := func(wanted, held []string) string {
 		return strings.Join(slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return slices.Contains(held, name) }), ", ")
 	}
-	if shape := earlier.Shape(); shape != prompt.FreeText && shape != later.Shape() {
+	if earlier.IsProgram() != later.IsProgram() || !slices.EqualFunc(earlier.Texts, later.Texts, func(a, b prompt.NamedText) bool { return a.Name == b.Name }) {
+		return app.Invalidf("the two do not hold the texts of the same program's files")
+	} else if shape := earlier.Shape(); shape != prompt.FreeText && shape != later.Shape() {
 		return app.Invalidf("it gives another kind of answer")
 	} else if labels := lacking(earlier.LabelNames(), later.LabelNames()); labels != "" {
 		return app.Invalidf("it has labels that the new version lacks (%.200s)", labels)

@@ -45,8 +45,9 @@ func prepareTuning(ctx context.Context, a app.App, req *Settings) (from catalog.
 	}
 	req.Spec.Name = cmp.Or(req.Spec.Name, from.Name, req.Spec.Data.DefaultName())
 	if d, err = readForTuning(ctx, a, *req); err == nil {
-		a.Send(d)
-		err = fitStart(a, req, d.Set)
+		if a.Send(d); !req.Spec.Program.Given() {
+			err = fitStart(a, req, d.Set)
+		}
 	}
 	return from, d, err
 }
@@ -57,6 +58,9 @@ func tuneOn(ctx context.Context, a app.App, req Settings, from catalog.Version, 
 	set, plan := d.Set, &s.Plan
 	plan.Task, plan.DataHash = eval.Task{Shape: set.Shape, PassThreshold: s.Spec.Scoring.PassThreshold}, set.Hash()
 	plan.Start, plan.Columns = data.WithInputs(plan.Start, set.Inputs), set.InputColumns
+	if err := s.tryProgram(ctx, *d.Split); err != nil {
+		return nil, err
+	}
 	if s.Found, err = s.connectAll(ctx, len(set.AnswerColumns) > 0); err != nil {
 		return nil, err
 	}
@@ -88,6 +92,9 @@ func tuneOn(ctx context.Context, a app.App, req Settings, from catalog.Version, 
 // findStart sets the plan's starting prompt, and has the data read to suit it. It returns the version of From, if any.
 func findStart(ctx context.Context, a app.App, req *Settings) (from catalog.Version, err error) {
 	var like dataset.Shape
+	if req.Spec.Program.Given() {
+		req.Spec.Program.Model = req.Spec.Models.Task.Name
+	}
 	if req.Spec.From != "" {
 		if req.Spec.FromModel != "" {
 			from, err = a.Version(ctx, req.Spec.From, req.Spec.FromModel)
@@ -100,7 +107,9 @@ func findStart(ctx context.Context, a app.App, req *Settings) (from catalog.Vers
 			like.Task = ""
 		}
 	}
-	if err == nil {
+	if err == nil && (req.Spec.Program.Given() || req.Plan.Start.IsProgram()) {
+		err = readProgramStart(req)
+	} else if err == nil {
 		err = readStart(a, req)
 	}
 	req.Plan.Start.Options = req.Spec.Models.Options(req.Plan.Start.Options)
@@ -134,7 +143,7 @@ func (s *search) reviewStart(ctx context.Context, name string, from catalog.Vers
 		s.Warnf("%s", stray)
 	}
 	models.NoteOtherScorer(s.App, from, s.Plan.Scorer)
-	if from.Number == 0 && start.Text == "" && start.Turns == nil {
+	if from.Number == 0 && start.Wording() == "" && start.Turns == nil {
 		if newest, err := s.Version(ctx, name, s.Spec.Models.Task.Name); err == nil {
 			s.Notef("note: this run starts anew; to build on %s instead, add --from %s", newest.ID().Ref(), name)
 		}

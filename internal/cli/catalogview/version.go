@@ -25,7 +25,7 @@ func (v View) Version(version catalog.Version, full bool) string {
 	sections := []string{
 		v.heading(version.ID().Ref()+" for "+version.Model) + v.parts(origin(version)),
 		v.heading("What happens to a row") + indented(strings.Join(report.HowItAnswers(version), "\n")),
-		v.heading("Text") + indented(p.Text),
+		v.heading("Text") + indented(p.Wording()),
 	}
 	if parts := report.Parts(p, full); len(parts) > 1 || len(p.Inputs) > 0 {
 		sections = append(sections, v.heading("Settings")+v.parts(parts))

@@ -108,7 +108,7 @@ func (p *Printer) usage(u tuner.Usage) {
 func (p *Printer) saved(t runlog.Tuning) {
 	best := t.Result.Prompt
 	p.heading("Saved as %s for %s", ref(t.Name, t.Summary.Version), t.Model)
-	p.quote(best.Text)
+	p.quote(best.Wording())
 	if n := len(best.Turns); n > 0 {
 		p.say(indent, plain, "After it, unchanged: %s of yours.", say.Count(n, "message"))
 	}

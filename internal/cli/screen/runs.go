@@ -117,7 +117,7 @@ func (p *Printer) Run(run runs.Stored, mostRows int) {
 func (p *Printer) question(run runlog.Run, best runlog.Step, wrong []tuner.Outcome) {
 	const mostRows = 5
 	p.heading("Out of tries: the best so far is %s, with %s %s", ref(run.Name, best.Version), run.Metric, say.Score(best.Score))
-	p.quote(best.Prompt.Text)
+	p.quote(best.Prompt.Wording())
 	if len(wrong) > 0 {
 		p.heading("It still gets these learn rows of %s wrong", cmp.Or(run.Source, "the data"))
 		p.wrongRows(wrong, mostRows)

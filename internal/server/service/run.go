@@ -79,6 +79,9 @@ func (v Runnable) JSON(got Answer) map[string]any {
 // Run answers one input with a version, on the version's own model.
 // Beside [prompt.ErrUnusable], the answer holds the reply's text.
 func (s *Service) Run(ctx context.Context, v Runnable, input prompt.Values) (Answer, error) {
+	if v.Prompt.IsProgram() {
+		return Answer{}, prompt.ErrProgram
+	}
 	for _, name := range v.Prompt.InputNames() {
 		if _, ok := input[name]; !ok {
 			return Answer{}, fmt.Errorf("%w: the prompt needs a value for %q", prompt.ErrInput, name)

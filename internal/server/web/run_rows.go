@@ -3,6 +3,7 @@ package web
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app/report"
@@ -108,6 +109,8 @@ type shownRow struct {
 	Part, File                 string
 	Input, Want, Before, After []cellLine
 	Correction                 *correction
+	// Calls holds what a program asked and was answered, in order.
+	Calls []shownCall
 }
 
 // A cellLine is one line of a table's cell, with an optional name and CSS class.
@@ -125,7 +128,7 @@ func (s *rowSet) table(rows []scoredRow) rowTable {
 	for _, r := range rows {
 		shown := shownRow{Line: r.Row.Line, Input: inputLines(r.Row.Input), Want: s.shape.wantLines(r.Row), After: s.shape.answerLines(r.Outcome)}
 		shown.After = append(shown.After, cellLine{"Reasoning", r.Answer.Reason, "muted small"})
-		if mixed {
+		if shown.Calls = callLines(s.shape.Best().Prompt, r.Outcome); mixed {
 			shown.Part = r.Origin.ScoredOn
 		}
 		if mixed && s.shape.TwoFiles() {
@@ -183,7 +186,7 @@ func (v *runView) answerLines(o *tuner.Outcome) []cellLine {
 	remark := func(text string) cellLine { return cellLine{Text: text, Class: "muted small"} }
 	switch a := o.Answer; {
 	case a.Problem != "":
-		return []cellLine{{Text: "Unusable: " + a.Problem, Class: "bad"}, remark(a.Text)}
+		return []cellLine{{Text: "Unusable: " + a.Problem, Class: "bad"}, remark(a.Text), remark(strings.TrimLeft(strings.TrimPrefix(o.Feedback, a.Problem), "; "))}
 	case v.AnswerShape() == prompt.FieldValues:
 		return fieldLines(v.Fields, a.Fields, o.FieldRight)
 	case v.AnswerShape() == prompt.ToolCalls:
@@ -208,4 +211,24 @@ func (v *runView) answerLines(o *tuner.Outcome) []cellLine {
 	default:
 		return []cellLine{{Text: a.Text}, remark("Scored " + shortScore(o.Score) + ". " + o.Feedback)}
 	}
+}
+
+// A shownCall is one of a program's requests to its model.
+type shownCall struct {
+	Texts string
+	Lines []cellLine
+}
+
+// callLines returns the calls of a row that a program answered. A request that holds several texts is one call.
+func callLines(p prompt.Prompt, o *tuner.Outcome) (calls []shownCall) {
+	for i, e := range o.Trace {
+		switch last := o.Trace[max(0, i-1)]; {
+		case !p.IsProgram() || o.Cost.Requests == 0:
+		case e.Text > last.Text && last.Text != "" && e.Asked == last.Asked && e.Answered == last.Answered:
+			calls[len(calls)-1].Texts += ", " + e.Text
+		case len(calls) < o.Cost.Requests:
+			calls = append(calls, shownCall{e.Text, []cellLine{{Name: "Asked", Text: e.Asked}, {Name: "Answered", Text: e.Answered}}})
+		}
+	}
+	return calls
 }

@@ -23,7 +23,7 @@ func (v *runView) TextChanges() *textChanges {
 	if len(c.Edits)+len(c.Dropped) == 0 {
 		return nil
 	}
-	if before, after := v.Steps[0].Prompt.Text, v.Best().Prompt.Text; before != after {
+	if before, after := v.Steps[0].Prompt.Wording(), v.Best().Prompt.Wording(); before != after {
 		c.Diff = diff.Words(before, after)
 	}
 	return c

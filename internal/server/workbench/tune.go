@@ -121,6 +121,8 @@ func (w *Workbench) checkResume(run runs.Stored) error {
 		return err
 	case run.Kind != runlog.KindTune:
 		return invalidf("run %s is one of %s, which only prompttune resume can go on with", run.ID, run.Kind)
+	case s.Program.Given():
+		return invalidf("run %s runs a program, which only prompttune resume may start", run.ID)
 	case slices.ContainsFunc(specs, func(named scorerspec.Spec) bool { return named.Name == scorerspec.Command }):
 		return invalidf("run %s is scored by a command, which only prompttune resume may start", run.ID)
 	case slices.ContainsFunc(spec.Roles[1:], func(role *spec.Role) bool {

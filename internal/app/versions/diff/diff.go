@@ -75,7 +75,7 @@ func Versions(from, to catalog.Version) Diff {
 		From:     from.ID(),
 		To:       to.ID(),
 		Same:     value.JSON(from.Prompt) == value.JSON(to.Prompt),
-		Text:     Words(from.Prompt.Text, to.Prompt.Text),
+		Text:     Words(from.Prompt.Wording(), to.Prompt.Wording()),
 		Changes:  changes(from.Prompt.Parts(), to.Prompt.Parts()),
 		Examples: examples(from.Prompt.Examples, to.Prompt.Examples),
 		Pool:     examples(pool(from.Prompt), pool(to.Prompt)),

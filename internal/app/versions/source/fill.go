@@ -14,6 +14,7 @@ type filler func(f File, n int, p prompt.Prompt) ([]byte, error)
 // fillers has an entry for each kind of file.
 var fillers = map[string]filler{
 	KindPrompt: func(f File, _ int, p prompt.Prompt) ([]byte, error) { return ownprompt.IntoFile(p, f.Name, f.Data) },
+	KindText:   fillText,
 	KindTools:  fillTools,
 }
 
