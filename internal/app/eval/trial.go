@@ -49,6 +49,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
 	result := &Result{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: len(seen)}
 	lineups, found := req.lineups(versions), map[string]models.Model{}
+	req.Program.Columns = set.InputColumns
 	if err := e.openProgram(ctx, req, versions); err != nil {
 		return nil, err
 	}

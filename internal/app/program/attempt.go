@@ -79,13 +79,17 @@ type attempt struct {
 }
 
 // stdinOf returns what a program is given of a row.
-func stdinOf(names []string, input prompt.Values) string {
+func (p *Program) stdinOf(names []string, input prompt.Values) string {
 	if len(names) == 1 {
 		return input[names[0]]
 	}
 	members := make([]string, len(names))
 	for i, name := range names {
-		members[i] = value.JSON(name) + ": " + value.JSON(input[name])
+		title := name
+		if len(p.Columns) == len(names) {
+			title = p.Columns[i]
+		}
+		members[i] = value.JSON(title) + ": " + value.JSON(input[name])
 	}
 	return "{" + strings.Join(members, ", ") + "}\n"
 }

@@ -76,7 +76,7 @@ func (p *Program) Check(ctx context.Context, texts prompt.Prompt, rows []dataset
 	return "", notUsed(unused, results)
 }
 
-// matters reports whether a row goes otherwise when a text's file in the folder holds other words. No new request is sent for that.
+// matters reports whether a row goes otherwise when a text's file in the folder holds other words, or is missing. No new request is sent for that.
 func (p *Program) matters(ctx context.Context, r *tuner.Runner, texts prompt.Prompt, name string, row dataset.Row, before result) (bool, error) {
 	other := texts
 	other.Texts = slices.Clone(texts.Texts)
@@ -85,11 +85,15 @@ func (p *Program) matters(ctx context.Context, r *tuner.Runner, texts prompt.Pro
 			other.Texts[i].Text = strings.Join(append(known.Placeholders(text.Text), "Other words."), " ")
 		}
 	}
-	after, err := p.repeat(ctx, r, witness{texts, row, before}, other)
-	if errors.Is(err, errUnexpected) {
-		return true, nil
+	for _, missing := range []string{"", name} {
+		after, err := p.repeat(ctx, r, witness{texts, row, before}, other, missing)
+		if errors.Is(err, errUnexpected) {
+			return true, nil
+		} else if err != nil || after.Output != before.Output || after.Problem != "" || len(after.Calls) != len(before.Calls) {
+			return err == nil, err
+		}
 	}
-	return after.Output != before.Output || after.Problem != "" || len(after.Calls) != len(before.Calls), err
+	return false, nil
 }
 
 // notUsed returns the error for texts that the program does not seem to use.

@@ -50,6 +50,7 @@ type Program struct {
 	// results holds what rows gave before a run's journal was there to keep it.
 	results sync.Map
 	noted   sync.Map
+	warning sync.Once
 	// witness holds a row that the program has answered, and the texts that it had.
 	witness atomic.Pointer[witness]
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -26,7 +28,7 @@ func (p *Program) runRows(ctx context.Context, r *tuner.Runner, texts prompt.Pro
 		return nil, err
 	}
 	results, version := make([]result, len(rows)), p.Model+value.JSON(texts.Texts)
-	keyOf := func(i int) [2]string { return [2]string{version, stdinOf(texts.InputNames(), rows[i].Input)} }
+	keyOf := func(i int) [2]string { return [2]string{version, p.stdinOf(texts.InputNames(), rows[i].Input)} }
 	recorded := func(i int, get func() (result, error)) (result, error) {
 		if p.session.Log == nil {
 			return get()
@@ -64,6 +66,9 @@ func (p *Program) runRows(ctx context.Context, r *tuner.Runner, texts prompt.Pro
 	})
 	for i := 0; i < len(rows) && !allFailed(results); i++ {
 		if results[i].Problem != "" && err == nil {
+			p.warning.Do(func() {
+				p.session.Warnf("a row on which the program fails counts as wrong. The first is on line %d: %s%s", rows[i].Line, results[i].Problem, results[i].Stderr)
+			})
 			_, err = recorded(i, func() (result, error) { return results[i], nil })
 		}
 	}
@@ -102,7 +107,7 @@ func (p *Program) stillWorks(ctx context.Context, r *tuner.Runner, results []res
 	if w == nil {
 		return p.failsEverywhere(results, rows)
 	}
-	again, err := p.repeat(ctx, r, *w, w.texts)
+	again, err := p.repeat(ctx, r, *w, w.texts, "")
 	if err == nil && again.Problem != "" {
 		return p.failsEverywhere(results, rows)
 	} else if errors.Is(err, errUnexpected) {
@@ -111,14 +116,17 @@ func (p *Program) stillWorks(ctx context.Context, r *tuner.Runner, results []res
 	return err
 }
 
-// repeat runs a row again, with the files of stored in the folder. It sends no new request: one of those is an errUnexpected.
-func (p *Program) repeat(ctx context.Context, r *tuner.Runner, w witness, stored prompt.Prompt) (result, error) {
+// repeat runs a row again, with the files of stored in the folder, but for any that is missing. It sends no new request: one of those is an errUnexpected.
+func (p *Program) repeat(ctx context.Context, r *tuner.Runner, w witness, stored prompt.Prompt, missing string) (result, error) {
 	t, err := p.prepare(w.texts, stored)
 	defer os.RemoveAll(t.folder)
 	if err != nil {
 		return result{}, err
 	}
+	if missing != "" {
+		_, _ = os.Remove(filepath.Join(t.folder, missing)), os.Remove(filepath.Join(t.folder, path.Base(missing))) // they may be one
+	}
 	a := p.newAttempt(ctx, r, t, w.texts, w.row)
 	a.expected = &w.result
-	return a.run(stdinOf(w.texts.InputNames(), w.row.Input))
+	return a.run(p.stdinOf(w.texts.InputNames(), w.row.Input))
 }

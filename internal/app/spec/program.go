@@ -16,6 +16,8 @@ type Program struct {
 	Timeout time.Duration `json:"timeout,omitempty"`
 	// Model, if set, answers all its chat requests, whichever model they name.
 	Model string `json:"model,omitempty"`
+	// Columns are the titles of the input columns, which are the keys of the JSON that it is given.
+	Columns []string `json:"columns,omitempty"`
 	// Hidden names the texts that were found to have an effect, though no request shows them.
 	Hidden []string `json:"hidden,omitempty"`
 }

@@ -51,6 +51,7 @@ func (s *search) tryProgram(ctx context.Context, split dataset.Split) error {
 			return err
 		}
 	}
+	s.Spec.Program.Columns = s.Plan.Columns
 	if err := s.openProgram(); err != nil {
 		return err
 	}

@@ -30,7 +30,10 @@ func main() {
 		if mode == "folder" || mode == "no-model" {
 			name = filepath.Join(os.Getenv("PROMPTTUNE_TEXTS"), name)
 		}
-		data, _ := os.ReadFile(name)
+		data, err := os.ReadFile(name)
+		if err != nil {
+			panic(err)
+		}
 		return strings.TrimPrefix(string(data), "\ufeff")
 	}
 	_, err := os.Stat("broken")
