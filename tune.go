@@ -47,6 +47,9 @@ type Job struct {
 	Model, Host, API, Key string
 	// EmbedModel and EscalateModel are on the same server. With no EmbedModel, one that it has is used, unless that is "none".
 	EmbedModel, EscalateModel string
+	// TeacherModel, on the same server, labels up to TeacherCalls of the rows that have no label.
+	TeacherModel string
+	TeacherCalls int
 	// Scorers and Criteria rate free text.
 	Scorers  []string
 	Criteria string
@@ -125,6 +128,7 @@ func (job Job) spec() (spec.Spec, error) {
 	}
 	s.Models.Task = spec.Model{Name: job.Model, Host: job.Host, API: cmp.Or(job.API, spec.APIOllama)}
 	s.Models.Embedder.Name, s.Models.Escalation.Name = job.EmbedModel, job.EscalateModel
+	s.Models.Teacher.Name, s.TeacherCalls = job.TeacherModel, cmp.Or(job.TeacherCalls, s.TeacherCalls)
 	s.Models.Concurrency = cmp.Or(job.Settings.Concurrency, s.Models.Concurrency)
 	s.Scoring.Scorers, s.Scoring.Criteria = job.Scorers, job.Criteria
 	s.Search = job.Settings

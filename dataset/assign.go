@@ -113,6 +113,9 @@ func (a *assigner) cancelTest() {
 
 // shortage says why the test got too few rows.
 func (a *assigner) shortage() string {
+	if slices.Contains(a.set.chosen, true) && len(a.set.by) > 0 {
+		return "a test row must have been picked at random, and never learned from; raise --teacher-calls, or give --test a file"
+	}
 	if slices.Contains(a.set.chosen, true) {
 		return "a test row must have been picked at random, and never learned from; label more with label --next N --random 1, or give --test a file"
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/adapter"
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -120,4 +121,14 @@ func (o Options) tools() []llm.Tool {
 		return o.Tools
 	}
 	return o.Like.Tools
+}
+
+// withCalls returns the options for a table whose answers were found to be calls, and points the request at those.
+func (o Options) withCalls(req *columns.Request) Options {
+	for title, role := range req.Roles {
+		if role == columns.Calls {
+			o.Task, req.Kind, req.Label, req.Reference = Tools, columns.Texts, "", title
+		}
+	}
+	return o
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -40,16 +41,21 @@ func Read(r io.Reader, name string, opts Options) (*Set, error) {
 		defer src.Close()
 		section = src.SectionReader
 	}
-	table, roles, err := adapter.Read(section, name, sheet.Options{
-		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
-		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
-		Labels: req.Labels,
-	}, req, adapter.ForAnswers)
+	table, err := readTable(section, name, opts, &req)
 	if err != nil {
 		return nil, err
 	}
-	req.Roles = roles
 	return build(table, req, opts)
+}
+
+// readTable also gives the request the roles that the file's format says its columns have.
+func readTable(src *io.SectionReader, name string, opts Options, req *columns.Request) (table *sheet.Table, err error) {
+	table, req.Roles, err = adapter.Read(src, name, sheet.Options{
+		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
+		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known,
+		Labels: req.Labels,
+	}, *req, adapter.ForAnswers)
+	return table, err
 }
 
 // FromFrame reads a DataFrame as if it were a file with a header, so its first
@@ -82,10 +88,10 @@ type answerReader interface {
 	finish(*Set) error
 }
 
-func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) {
-	for title, role := range req.Roles {
-		if role == columns.Calls {
-			opts.Task, req.Kind, req.Label, req.Reference = Tools, columns.Texts, "", title
+func build(table *sheet.Table, req columns.Request, opts Options) (_ *Set, err error) {
+	if opts = opts.withCalls(&req); opts.Taught != nil {
+		if table, err = opts.Taught.fill(table, opts, &req); err != nil {
+			return nil, err
 		}
 	}
 	if opts.Task == Tools && req.Roles[req.Reference] != columns.Calls {
@@ -95,15 +101,15 @@ func build(table *sheet.Table, req columns.Request, opts Options) (*Set, error) 
 	if err != nil {
 		return nil, err
 	}
-	s, err := buildFrom(table, choice, opts)
+	s, err := buildFrom(table, choice, opts, req.Roles)
 	if errors.Is(err, errMultilabel) { // the row that shows it may be the last
 		opts.Task = Multilabel
-		return buildFrom(table, choice, opts)
+		return buildFrom(table, choice, opts, req.Roles)
 	}
 	return s, err
 }
 
-func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, error) {
+func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles columns.Roles) (*Set, error) {
 	s := &Set{Shape: Shape{Inputs: choice.Names}, Name: table.Name, Format: table.Format, System: table.System, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
 	for _, i := range choice.Inputs {
 		s.InputColumns = append(s.InputColumns, columns.Title(table, i))
@@ -117,7 +123,11 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options) (*Set, e
 			l.others, s.others = append(l.others, i), append(s.others, columns.Title(table, i))
 		}
 	}
-	s.conversations, s.threads = map[int]*prompt.Conversation{}, map[string][]int32{}
+	s.conversations, s.threads, s.by = map[int]*prompt.Conversation{}, map[string][]int32{}, map[int]string{}
+	l.author, l.taught = columns.Index(table, columns.ByModel), cmp.Or(opts.Taught, &Taught{})
+	if len(s.AnswerColumns) > 0 && roles[s.AnswerColumns[0]] == columns.Predicted && opts.LabelColumn+opts.ReferenceColumn == "" {
+		l.predictedBy = "an earlier version"
+	}
 	switch kind := choice.Kind; {
 	case opts.Task == Tools:
 		calls, err := newCallReader(table, opts)
@@ -157,6 +167,10 @@ type loader struct {
 	unit    offsetUnit
 	stored  []int // the columns that the set keeps
 	thread  int   // the column of the conversations' IDs, or -1
+	// author is the column that names the model that labelled a row, or -1. Without one, predictedBy names it for all.
+	author      int
+	predictedBy string
+	taught      *Taught
 	// tools are those of which a row may be offered only some.
 	tools  []llm.Tool
 	offers *adapter.Offers
@@ -248,6 +262,7 @@ func (l *loader) add(rec sheet.Record) (err error) {
 	for _, i := range l.stored {
 		l.set.cells.add(rec.Cells[i])
 	}
+	l.noteAuthor(rec)
 	if c := l.offers.Conversation(rec, l.choice, l.tools); c != nil {
 		l.set.conversations[l.set.Len()] = c
 	}
@@ -256,9 +271,6 @@ func (l *loader) add(rec sheet.Record) (err error) {
 		l.set.threads[id] = append(l.set.threads[id], int32(l.set.Len()))
 	}
 	l.set.cells.lines = append(l.set.cells.lines, int32(rec.Line))
-	if l.picks.Pick >= 0 {
-		l.set.chosen = append(l.set.chosen, l.picks.Of(rec) != columns.PickRandom)
-	}
 	if l.set.cells.text.Len() > 2*sheet.MaxFileSize-sheet.MaxRowSize {
 		return l.table.Errorf(rec.Line, "the texts up to here take about 2 GiB, the most that can be held: use a sample of the file")
 	}

@@ -68,6 +68,8 @@ type Options struct {
 	Like Shape `json:"-"`
 	// UsualColumns held the inputs of Like before. They are taken if the file has them all, and ContentColumns is empty.
 	UsualColumns []string `json:"-"`
+	// Taught, if set, fills the gaps that [FindGaps] finds.
+	Taught *Taught `json:"-"`
 	// ContextSize is the number of tokens beyond which a row earns a warning. The default is 4096.
 	ContextSize int `json:"-"`
 

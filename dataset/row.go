@@ -25,6 +25,8 @@ type Row struct {
 	Want map[string]string `json:"want,omitempty"`
 	// Others holds the cells of the columns that are neither input nor answer, by name, if [Options.KeepOthers] is set. Only a scorer sees them.
 	Others map[string]string `json:"others,omitempty"`
+	// By names the model that wrote the answer. It is "" for a person.
+	By string `json:"labelled_by_model,omitempty"`
 	// Chosen marks a row that was not picked at random, in a file that says how rows were
 	// picked for labelling. Such rows would skew a score, so they are never test rows, and no error limit is based on them.
 	Chosen bool `json:"chosen,omitempty"`

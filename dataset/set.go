@@ -34,8 +34,9 @@ type Set struct {
 
 	cells  cells
 	want   func(i int) map[string]string
-	strata []int32 // each row's label, the rarest of its labels, or its pattern of fields
-	chosen []bool  // each row's [Row.Chosen], or nil
+	strata []int32        // each row's label, the rarest of its labels, or its pattern of fields
+	chosen []bool         // each row's [Row.Chosen], or nil
+	by     map[int]string // the [Row.By] of the rows that have one
 	groups neardup.Groups
 	// others names the columns of [Row.Others], which are the last of each row's cells.
 	others []string
@@ -58,7 +59,7 @@ func (s *Set) Rows() []Row {
 }
 
 func (s *Set) row(i int) Row {
-	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), Chosen: s.isChosen(i)}
+	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), By: s.by[i], Chosen: s.isChosen(i)}
 	for j, name := range s.Inputs {
 		row.Input[name] = s.cells.at(i, j)
 	}

@@ -37,7 +37,8 @@ const (
 
 // Split holds out about 30% of the rows for the test, and halves the rest. Parts
 // are stratified, and near-duplicates stay in one, as do the rows of a conversation. Under 40 rows, all are for
-// learning. No [Row.Chosen] row is a test row. A large set is sampled. The warnings say where the split is other
+// learning. No [Row.Chosen] row is a test row. Where a model labelled some rows and people others, the people's are the test.
+// A large set is sampled. The warnings say where the split is other
 // than that, and which classes are too small for it.
 // It fails, with [ErrData], only if every row overlaps opts.Test, or opts.UsedRows is damaged.
 func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err error) {
@@ -69,15 +70,24 @@ func (s *Set) Split(opts SplitOptions) (split Split, warnings []string, err erro
 		if rows -= p.overlap(opts.Test.Name); rows == 0 {
 			return Split{}, nil, sheet.Errorf("every row of %s is in %s too, so none is left to learn from: give --test a file of other rows, or leave it out", s.Name, opts.Test.Name)
 		}
+	} else if people := p.peoplesRows(); people != nil {
+		split.Test = s.unpack(people)
+		for _, i := range people {
+			p.sides[p.groups.Near[i]] = inTestFile
+		}
+		if rows = len(p.all()); rows == 0 {
+			return Split{}, nil, sheet.Errorf("the rows of %s that people labelled are the test, and every other row is a copy of one of them: add different rows", s.Name)
+		}
 	}
+	ownTest := opts.Test != nil || split.Test != nil
 	if rows < minRows {
 		split.Learn = p.all()
-		if opts.Test == nil {
+		if !ownTest {
 			p.warnf("with fewer than %d rows nothing is held out, so a gain cannot be measured: add rows, or give --test a file", minRows)
 		}
 		return split, p.warnings, nil
 	}
-	p.divide(&split, rows, opts.Test == nil)
+	p.divide(&split, rows, !ownTest)
 	return split, p.warnings, nil
 }
 

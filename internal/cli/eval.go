@@ -122,6 +122,10 @@ func (o *evalOptions) readFiles(ctx context.Context, c *console) error {
 		return err
 	}
 	o.AgainstOwn = &eval.OwnPrompt{Name: c.source(againstFile).Name, Answers: format}
+	if promptFile == "" && format.Tools != nil { // the tools are what is compared
+		o.AgainstOwn.Answers.Tools, err = (&toolsFile{path: againstFile}).read(ctx, c)
+		return err
+	}
 	if err = readPromptFiles(ctx, c, "--against-file", o.againstFiles, o.Program, &o.AgainstOwn.Files); err == nil && promptFile != "" && filepath.Ext(againstFile) == "" {
 		o.AgainstOwn.Files[0].Name = o.Own.Files[0].Name // a pipe has no name that tells its format
 	}

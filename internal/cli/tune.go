@@ -82,12 +82,16 @@ to standard error, and the report to standard output.`,
 	bindData(cmd, &o.Read)
 	bindClassifiers(cmd, &o.Spec)
 	bindRole(cmd, spec.Mutator, &o.Models)
+	bindRole(cmd, spec.Teacher, &o.Models)
+	inGroup(cmd, groupModels, func(flags *pflag.FlagSet) {
+		flags.IntVar(&o.TeacherCalls, "teacher-calls", o.TeacherCalls, "largest `number` of rows that the teacher labels or is scored on")
+	})
 	bindScoring(cmd, &o.Scoring, &o.Models, &o.judgeFile)
 	cmd.MarkFlagsMutuallyExclusive("prompt", "prompt-file", "from")
 	completeFlags(cmd, c.completeAnyRef, "from")
 	completeFlags(cmd, c.completeModel, "model")
 	completeFlags(cmd, oneOf(tuner.ReasonAuto, tuner.ReasonAlways, tuner.ReasonNever), "reason")
-	shortHelp(cmd, "model", "prompt-file", "program", "tools", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model")
+	shortHelp(cmd, "model", "prompt-file", "program", "tools", "write", "plain", "name", "tag", "prompt", "from", "max-time", "test", "content-column", "label-column", "criteria", "host", "api", "mutator-model", "teacher-model")
 	return withTaskFile(c, cmd)
 }
 
@@ -109,6 +113,8 @@ func (o *tuneOptions) complete(ctx context.Context, c *console, given func(flag 
 		return usagef("--shots cannot be negative; 0 allows no examples")
 	case given("max-error") && o.Search.MaxError == 0:
 		return usagef("--max-error must be above 0 and below 1, such as 0.05 for 5%%")
+	case given("teacher-calls") && o.Models.Teacher.Name == "":
+		return usagef("--teacher-calls needs --teacher-model")
 	case given("name") && o.Name == "":
 		return refs.CheckName("")
 	case given("tag") && o.Tag == "":

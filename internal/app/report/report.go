@@ -15,7 +15,9 @@ import (
 
 // A Run is the report of a tuning run, as far as the run has come.
 type Run struct {
-	Steps []Step
+	// Metric is what the score is called.
+	Metric string
+	Steps  []Step
 	// Edits are the kept steps that changed the prompt's words.
 	Edits []TextEdit
 	// Plain is the best step that can be pasted anywhere.
@@ -47,7 +49,7 @@ type Finding struct {
 
 // A Score is that of a prompt, or of a method that needs no model.
 type Score struct {
-	// Name is "before", "after", "prompt" or "no model". Method names the method, and else Version is set.
+	// Name is "before", "after", "prompt", "teacher" or "no model". Method names the teacher or the method, and else Version is set.
 	Name, Method string
 	Version      int
 	Score        float64
@@ -59,7 +61,7 @@ type Score struct {
 
 // Of returns the report of a run.
 func Of(t runlog.Tuning) Run {
-	r := Run{Edits: textEdits(t), Plain: bestPlain(t)}
+	r := Run{Metric: MetricName(t.Metric, t.Search), Edits: textEdits(t), Plain: bestPlain(t)}
 	for _, step := range t.Steps {
 		r.Steps = append(r.Steps, StepOf(step, t.Steps[0].Rows))
 	}
@@ -72,7 +74,8 @@ func Of(t runlog.Tuning) Run {
 	}
 	r.Best = MeasureOf(t.Shape, result.Best, result.Prompt.ErrorLimit)
 	r.Changes, r.Stop, r.Pasting = CountChanges(result.Baseline.Outcomes, result.Best.Outcomes), stop(result.StopReason), r.Plain.sentence(t)
-	r.Headline, r.Findings = verdict(t)
+	r.Metric = MetricName(result.Metric, result.Best.Outcomes)
+	r.Headline, r.Findings = verdict(t, r.Metric)
 	of := func(name string, version int, m tuner.Measure) Score {
 		return Score{Name: name, Version: version, Score: m.Score, Interval: m.Interval, Cost: new(CostPerRow(m.Outcomes)), Problems: problems(m)}
 	}
@@ -81,6 +84,9 @@ func Of(t runlog.Tuning) Run {
 	} else {
 		r.Scores = []Score{of("prompt", t.Best().Version, result.Best)}
 	}
+	if teacher := t.Standing.Teacher; teacher != nil && teacher.Rows == result.Best.Rows {
+		r.Scores = append(r.Scores, Score{Name: "teacher", Method: teacher.Model, Score: teacher.Score, Interval: teacher.Interval})
+	}
 	r.Scores, r.ModelAdds = append(r.Scores, noModelScores(*result)...), modelAdds(*result)
 	return r
 }
@@ -88,22 +94,28 @@ func Of(t runlog.Tuning) Run {
 // improved reports whether any step after the first was kept.
 func improved(t runlog.Tuning) bool { return t.Best().Number > 1 }
 
-func verdict(t runlog.Tuning) (headline string, findings []Finding) {
+func verdict(t runlog.Tuning, metric string) (headline string, findings []Finding) {
 	r := t.Result
 	word := Capital(string(r.Verdict))
 	rows := say.Count(r.Best.Rows, r.ScoredOn+" row")
-	headline = fmt.Sprintf("%s: %s went from %s to %s on %s.", word, r.Metric, say.Score(r.Baseline.Score), say.Score(r.Best.Score), rows)
+	headline = fmt.Sprintf("%s: %s went from %s to %s on %s.", word, metric, say.Score(r.Baseline.Score), say.Score(r.Best.Score), rows)
 	add := func(badNews bool, text string) { findings = append(findings, Finding{text, badNews}) }
 	switch {
-	case !improved(t) && r.Best.Score == 1:
+	case !improved(t) && r.Best.Score == 1 && metric == r.Metric:
 		headline = fmt.Sprintf("The starting prompt already gets every one of the %s right.", rows)
 	case !improved(t):
-		headline = fmt.Sprintf("No change beat the starting prompt, so it stays: %s is %s on %s.", r.Metric, say.Score(r.Best.Score), rows)
+		headline = fmt.Sprintf("No change beat the starting prompt, so it stays: %s is %s on %s.", metric, say.Score(r.Best.Score), rows)
 	case r.Verdict != tuner.Unmeasured:
-		add(false, Comparison(r.Metric, r.Comparison, r.Baseline, r.Best))
+		add(false, Comparison(metric, r.Comparison, r.Baseline, r.Best))
 	}
 	if r.Verdict == tuner.Unmeasured {
 		add(false, "No rows were held out: the search saw these, and new rows may score lower.")
+	}
+	if text := Agreement(r.Best.Outcomes); text != "" {
+		add(false, text)
+	}
+	if teacher := t.Standing.Teacher; teacher != nil {
+		add(false, teacherFinding(metric, *teacher))
 	}
 	for _, earlier := range t.Standing.Against {
 		add(earlier.Ahead(), rival(t, earlier))

@@ -9,8 +9,20 @@ import (
 // A Standing says how a run's result compares with the versions that its name had before.
 type Standing struct {
 	Against []Rival `json:"against,omitempty"`
+	// Teacher is set if the run has one, and people labelled its test rows.
+	Teacher *TeacherScore `json:"teacher,omitempty"`
 	// TagStays is why the tag that the run was to move did not move. It finishes the sentence "The tag was not moved: …".
 	TagStays string `json:"tag_not_moved,omitempty"`
+}
+
+// A TeacherScore is a teacher's on the test rows, or on as many of them as its budget allowed.
+type TeacherScore struct {
+	Model    string     `json:"model"`
+	Rows     int        `json:"rows"`
+	Score    float64    `json:"score"`
+	Interval [2]float64 `json:"interval"`
+	// StudentScore is that of the run's result on the same rows.
+	StudentScore float64 `json:"student_score"`
 }
 
 // A Rival is an earlier version, scored on those of a run's test rows that neither it nor the run's result has used.

@@ -39,6 +39,7 @@ type Models struct {
 	Mutator    Model `json:"mutator,omitzero"`
 	Judge      Model `json:"judge,omitzero"`
 	Escalation Model `json:"escalate,omitzero"`
+	Teacher    Model `json:"teacher,omitzero"`
 
 	Concurrency int           `json:"concurrency,omitempty"`
 	Timeout     time.Duration `json:"timeout,omitempty"`
@@ -70,7 +71,7 @@ var (
 		Help: "embedding `model` for a classifier to learn from, or none (default: that of --from, or one that the server has)"}
 
 	Mutator = &Role{Key: "mutator", Title: "mutator", In: func(m *Models) *Model { return &m.Mutator },
-		Help: "`model` that proposes changes to the text; a larger one does better (default --model)"}
+		Help: "`model` that proposes changes to the text; a larger one does better (default --teacher-model, or --model)"}
 
 	Judge = &Role{Key: "judge", Title: "judge", In: func(m *Models) *Model { return &m.Judge },
 		Help: "`model` that rates free text (default --model)"}
@@ -78,7 +79,10 @@ var (
 	Escalation = &Role{Key: "escalate", Title: "larger model", Stored: true, In: func(m *Models) *Model { return &m.Escalation },
 		Help: "larger `model` for the least sure rows, or none (default: that of --from)"}
 
-	Roles = []*Role{Task, Embedder, Mutator, Judge, Escalation}
+	Teacher = &Role{Key: "teacher", Title: "teacher", In: func(m *Models) *Model { return &m.Teacher },
+		Help: "larger `model` that labels the rows that have no label, from your prompt or labels"}
+
+	Roles = []*Role{Task, Embedder, Mutator, Judge, Escalation, Teacher}
 )
 
 // Field returns the name of the role's setting "model", "host" or "api".

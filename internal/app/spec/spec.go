@@ -46,6 +46,9 @@ type Spec struct {
 	// Answers says in what form the starting prompt answers.
 	Answers ownprompt.Format `json:"answers,omitzero"`
 
+	// TeacherCalls limits the rows that the teacher is asked about, those that it is scored on included.
+	TeacherCalls int `json:"teacher_calls,omitempty"`
+
 	Search      tuner.Settings `json:"search"`
 	Interactive bool           `json:"interactive,omitempty"`
 	Scoring     Scoring        `json:"scoring"`
@@ -54,7 +57,7 @@ type Spec struct {
 
 // Default returns a spec that lacks only its data and its model.
 func Default() Spec {
-	return Spec{Search: tuner.Settings{MaxIterations: 20, Target: 1, MaxExamples: 5, Reason: tuner.ReasonAuto}, Scoring: DefaultScoring, Models: DefaultModels}
+	return Spec{TeacherCalls: 1000, Search: tuner.Settings{MaxIterations: 20, Target: 1, MaxExamples: 5, Reason: tuner.ReasonAuto}, Scoring: DefaultScoring, Models: DefaultModels}
 }
 
 // Check reports a field that cannot be used, or that another would leave without effect. It reads no file and asks no server.
@@ -86,6 +89,10 @@ func (s Spec) checkValues() error {
 		return app.Invalidf("--write puts the result back into your file: name that with --prompt-file or --tools")
 	case s.Program.Given() && s.From == "" && len(s.Files.OfKind(source.KindText)) == 0:
 		return app.Invalidf("--program needs the files that it reads its prompts from: give --prompt-file for each")
+	case s.Models.Teacher.Name != "" && s.TeacherCalls < 1:
+		return app.Invalidf("--teacher-calls must be at least 1")
+	case s.Models.Teacher.Name == "" && s.Models.Teacher.HasServer():
+		return app.Invalidf("--teacher-host and --teacher-api need --teacher-model")
 	case s.FromModel != "" && s.From == "":
 		return app.Invalidf("--from-model needs --from")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/eval"
 	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/teach"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -32,6 +33,8 @@ type Plan struct {
 	From catalog.ID `json:"from,omitzero"`
 	// Files are those of From.
 	Files source.Files `json:"files,omitempty"`
+	// Lesson is set in a run that has a teacher.
+	Lesson *teach.Lesson `json:"lesson,omitempty"`
 	// Previous was the name's best version when the run began, if it had one.
 	Previous catalog.ID `json:"previous,omitzero"`
 	// Contends marks one of several models' runs. It does not move the tag itself, since another may be chosen.

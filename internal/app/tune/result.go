@@ -27,6 +27,8 @@ type Result struct {
 	tuner.Result
 	// Steps stands in for the result's, to give their versions.
 	Steps []runlog.Step `json:"steps"`
+	// LabelledBy names the model whose labels the scores are against, which makes them agreement.
+	LabelledBy string `json:"agreement_with,omitempty"`
 	// Cost is the price of one row with the best prompt.
 	Cost report.RowCost `json:"cost"`
 	// Confusion has a row for each of Labels, and a column for each and for unusable replies.
@@ -50,6 +52,7 @@ func newResult(t runlog.Tuning, s Settings, result tuner.Result) *Result {
 		TestScoredBefore: s.Plan.TestedBefore, Question: t.Question, Error: t.Error, JudgeTest: s.JudgeTest, Tuning: t, Settings: s,
 	}
 	out.Metric, out.PlainVersion = t.Metric, out.Report.Plain.Version
+	out.LabelledBy = report.LabelledBy(result.Best.Outcomes)
 	if result.Verdict == tuner.Better && t.Result != nil && t.Standing.TagStays == "" && !s.Plan.Contends {
 		out.Tag = s.Spec.Tag
 	}

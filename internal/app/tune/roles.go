@@ -65,7 +65,9 @@ func (s *search) findEmbedder(ctx context.Context) error {
 
 // chooseEscalation settles a new run's larger model. The default is the starting prompt's.
 func (s *search) chooseEscalation() error {
-	isOwn := func(name string) bool { return modelname.Key(name) == modelname.Key(s.Spec.Models.Task.Name) }
+	isOwn := func(name string) bool {
+		return modelname.Key(name) == modelname.Key(s.Spec.Models.Task.Name) && s.Spec.Models.ServerOf(spec.Escalation).Role == spec.Task
+	}
 	switch settings := s.Spec.Search; {
 	case s.Spec.Models.Escalation.Name == spec.NoModel:
 		s.Spec.Models.Escalation.Name = ""

@@ -26,6 +26,7 @@ type search struct {
 	Settings
 	model   models.Model
 	mutator models.Model // zero if the model is its own
+	teacher models.Model
 	// embedder and escalate are nil in a run that has none.
 	embedder llm.Embedder
 	escalate llm.Model
@@ -58,6 +59,10 @@ func (s *search) connectAll(ctx context.Context, references bool) (found map[str
 		err = s.model.CheckTools(s.Plan.Start.Tools)
 	}
 	found = map[string]llm.Info{spec.Task.String(): s.model.Info}
+	if err == nil && m.Teacher.Name != "" {
+		s.teacher, err = s.Connect(ctx, spec.Teacher, m.Teacher.Name)
+		s.mutator, found[spec.Teacher.String()] = s.teacher, s.teacher.Info
+	}
 	if err == nil && m.Mutator != (spec.Model{}) {
 		s.mutator, err = s.Connect(ctx, spec.Mutator, cmp.Or(m.Mutator.Name, m.Task.Name))
 		found[spec.Mutator.String()] = s.mutator.Info

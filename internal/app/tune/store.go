@@ -7,6 +7,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/answer"
 	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/tuner"
@@ -66,6 +67,9 @@ func (s *search) score(m tuner.Measure, scoredOn string) catalog.Score {
 		Metric: s.run.Metric, Value: m.Score, Interval: m.Interval, Rows: m.Rows, ScoredOn: scoredOn, Metrics: m.Metrics,
 		Columns: s.Plan.Columns, DataHash: s.Plan.DataHash, Scorer: s.Plan.Scorer, Digest: s.run.Digest,
 	}
+	if by := report.LabelledBy(m.Outcomes); by != "" && score.Scorer == "" {
+		score.Scorer = "agreement with " + by
+	}
 	if scoredOn == catalog.OnTest {
 		score.Answers, score.Stages = answer.Summarize(m.Outcomes), map[string]int{}
 		for _, stage := range m.Stages {
@@ -96,6 +100,9 @@ func (s *search) repeats(step runlog.Step) bool {
 // conclude compares the result with earlier versions, stores the test scores, moves the tag if it was earned, and records the verdict.
 func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
 	standing, err := s.standing(ctx, result)
+	if err == nil {
+		standing.Teacher, err = s.scoreTeacher(ctx, result)
+	}
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func prepareTuning(ctx context.Context, a app.App, req *Settings) (from catalog.
 		return from, d, err
 	}
 	req.Spec.Name = cmp.Or(req.Spec.Name, from.Name, req.Spec.Data.DefaultName())
-	if d, err = readForTuning(ctx, a, *req); err == nil {
+	if d, err = readForTuning(ctx, a, req, from); err == nil {
 		if a.Send(d); !req.Spec.Program.Given() {
 			err = fitStart(a, req, d.Set)
 		}
@@ -117,8 +117,13 @@ func findStart(ctx context.Context, a app.App, req *Settings) (from catalog.Vers
 	return from, err
 }
 
-func readForTuning(ctx context.Context, a app.App, req Settings) (data.Data, error) {
-	set, err := req.Spec.Data.Read(ctx, req.Spec.Read)
+func readForTuning(ctx context.Context, a app.App, req *Settings, from catalog.Version) (_ data.Data, err error) {
+	var set *dataset.Set
+	if req.Spec.Models.Teacher.Name != "" {
+		set, err = readTaught(ctx, a, req, from)
+	} else {
+		set, err = req.Spec.Data.Read(ctx, req.Spec.Read)
+	}
 	if err == nil {
 		err = errors.Join(data.NeedClasses(set), req.Spec.Scoring.CheckTask(req.Spec.Models, set.Task))
 	}

@@ -68,6 +68,10 @@ func (p *Printer) set(set *dataset.Set) {
 		task += fmt.Sprintf("; the positive label is %q", set.Positive)
 	}
 	p.fact("Task", task)
+	byModel := set.ByModel()
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		p.fact("Source", fmt.Sprintf("%s labelled %s of the %s", term.Line(model, 60), say.Number(byModel[model]), say.Count(set.Len(), "row")))
+	}
 	p.counts("Labels", set.Labels, set.Counts)
 	p.counts("Fields", set.Fields, set.Counts)
 	if set.Task == dataset.Tools {

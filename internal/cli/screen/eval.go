@@ -10,7 +10,7 @@ import (
 
 // Evaluations reports one version's scores on a file, a line for each model.
 func (p *Printer) Evaluations(r *eval.Result) {
-	evaluations, first, metric := r.Results, r.Results[0], r.Metric
+	evaluations, first, metric := r.Results, r.Results[0], report.MetricName(r.Metric, r.Results[0].Outcomes)
 	p.heading("%s on %s of %s", first.Ref(), say.Count(first.Rows, "row"), r.Set.Name)
 	t := p.newTable("ssrlrr", "version", "model", metric, "95% interval", "time/row", "tokens/row")
 	var trials []eval.Trial
@@ -27,6 +27,7 @@ func (p *Printer) Evaluations(r *eval.Result) {
 		t.Add(plain, trial.Ref(), model, say.Score(trial.Score), say.Interval(trial.Interval), timePerRow(trial.RowCost), tokensPerRow(trial.RowCost))
 	}
 	p.print(t)
+	p.say(indent, plain, "%s", report.Agreement(first.Outcomes))
 	measures := make([]report.Measure, len(trials))
 	for i, trial := range trials {
 		measures[i] = report.MeasureOf(runlog.ShapeOf(r.Set.Shape), trial.Measure, trial.ErrorLimit)

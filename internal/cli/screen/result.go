@@ -10,6 +10,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -20,7 +21,7 @@ func (p *Printer) Result(t runlog.Tuning, r report.Run) {
 	for _, finding := range r.Findings {
 		p.finding(finding)
 	}
-	p.scores(t.Result.Metric, r)
+	p.scores(r.Metric, r)
 	p.stages("What answered", r.Best)
 	p.breakdown(r.Best)
 	p.search(t, r)
@@ -117,6 +118,15 @@ func (p *Printer) saved(t runlog.Tuning) {
 	}
 	for _, field := range best.Fields {
 		p.quoteDescription(field.Name, field.Description)
+	}
+	if len(best.Tools) > 0 {
+		was := toolspec.Descriptions(t.Steps[0].Prompt.Tools)
+		for i, d := range toolspec.Descriptions(best.Tools) {
+			if i >= len(was) || d.Text != was[i].Text {
+				p.quoteDescription(d.Subject(), d.Text)
+			}
+		}
+		p.say(indent, plain, "It offers %s. Any description that is not shown here is as you gave it.", say.Count(len(best.Tools), "tool"))
 	}
 	if examples := (catalog.Version{Prompt: best}).Examples(); examples > 0 {
 		p.say(indent, plain, "It holds %s of your data as examples: share it as you would them.", say.Count(examples, "row"))

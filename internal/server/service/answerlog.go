@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/prompt"
 	"golang.org/x/time/rate"
@@ -38,6 +39,7 @@ func (l *AnswerLog) Add(v Runnable, input prompt.Values, answer Answer) error {
 	for _, name := range []string{"text", "top", "warnings"} { // a reader would take text for the input
 		delete(row, name)
 	}
+	row[columns.ByModel] = v.Model
 	row["timestamp"] = time.Now().UTC().Format(time.RFC3339)
 	for _, name := range v.Prompt.InputNames() {
 		if taken, ok := row[name]; ok {

@@ -127,6 +127,9 @@ func (s *rowSet) table(rows []scoredRow) rowTable {
 	mixed := slices.ContainsFunc(s.Rows, func(r scoredRow) bool { return r.Origin != s.Rows[0].Origin })
 	for _, r := range rows {
 		shown := shownRow{Line: r.Row.Line, Input: inputLines(r.Row.Input), Want: s.shape.wantLines(r.Row), After: s.shape.answerLines(r.Outcome)}
+		if r.Row.By != "" {
+			shown.Want = append(slices.Clip(shown.Want), cellLine{Text: "by " + r.Row.By, Class: "muted small"})
+		}
 		shown.After = append(shown.After, cellLine{"Reasoning", r.Answer.Reason, "muted small"})
 		if shown.Calls = callLines(s.shape.Best().Prompt, r.Outcome); mixed {
 			shown.Part = r.Origin.ScoredOn

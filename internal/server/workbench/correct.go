@@ -150,6 +150,10 @@ func writeRows(path string, rows []dataset.Row, files []string) (dataset.Options
 	if picked {
 		header = append(header, label+columns.PickSuffix, label+columns.SuggestionSuffix)
 	}
+	byModel := dataset.LabelledBy(rows) != ""
+	if byModel {
+		header = append(header, columns.ByModel)
+	}
 	if files != nil {
 		header = sheet.Unique(append(header, "file"))
 	}
@@ -165,6 +169,9 @@ func writeRows(path string, rows []dataset.Row, files []string) (dataset.Options
 		}
 		if cells = append(cells, row.Want[dataset.Answer], row.Line); picked {
 			cells = append(cells, map[bool]string{false: labelling.Random}[row.Chosen], nil)
+		}
+		if byModel {
+			cells = append(cells, row.By)
 		}
 		if files != nil {
 			cells = append(cells, files[i])

@@ -27,7 +27,7 @@ var (
 	// vagueNames are labels unless the columns look like fields.
 	vagueNames = strings.Fields(`topic tag tags type emotion spam y`)
 	// otherNames are bookkeeping, and never hold the answer.
-	otherNames = strings.Fields(`id idx index no nr row line key uuid unnamed0 split date timestamp created updated createdat updatedat annotator note notes confidence problem`)
+	otherNames = strings.Fields(`id idx index no nr row line key uuid unnamed0 split date timestamp created updated createdat updatedat annotator note notes confidence problem labelledbymodel`)
 )
 
 // sureLabelNames counts the first of labelNames, which cannot be taken for a note about the row.

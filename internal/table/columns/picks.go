@@ -16,6 +16,13 @@ const (
 	ConfirmedSuffix  = "_confirmed"
 )
 
+// ByModel is the column that names the model that labelled a row. It is empty for a person's label, and
+// holds Corrected where a person has changed a model's.
+const (
+	ByModel   = "labelled_by_model"
+	Corrected = "corrected by a person"
+)
+
 // The ways in which a row is picked for labelling.
 const (
 	PickRandom  = "random"

@@ -112,6 +112,9 @@ func (f *File) edits(rec sheet.Record, at columns.Picks, answers Answers) map[in
 	edits := map[int]any{}
 	if !sameLabels(answer.Labels, f.Answers[key].Labels) && !sameLabels(answer.Labels, f.held[rec.Line]) {
 		edits[at.Label] = f.styled(answer.Labels, cellAt(rec, f.labelAt()))
+		if by := columns.Index(f.table, columns.ByModel); cellAt(rec, by) != "" {
+			edits[by] = map[bool]string{true: columns.Corrected}[labelled]
+		}
 	}
 	if at.Pick < 0 || !holds {
 		return edits

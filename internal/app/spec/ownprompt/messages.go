@@ -11,6 +11,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt/promptfile"
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
@@ -21,7 +22,7 @@ func WithText(p prompt.Prompt, text string) (_ prompt.Prompt, warning string, er
 	return WithFile(p, "", []byte(text))
 }
 
-// WithFile returns p with the text or the chat messages of a file, and with its schema if it has one.
+// WithFile returns p with the text or the chat messages of a file, and with its tools or its schema if it has them.
 // A warning names what else in the file may change a reply.
 func WithFile(p prompt.Prompt, name string, data []byte) (_ prompt.Prompt, warning string, err error) {
 	f, err := promptfile.Parse(name, data)
@@ -38,7 +39,12 @@ func WithFile(p prompt.Prompt, name string, data []byte) (_ prompt.Prompt, warni
 		}
 	}
 	if f.Tools != nil {
-		f.Unread = append(f.Unread, "tools")
+		if p.Tools, err = toolspec.Read(string(f.Tools)); err != nil {
+			return p, "", fmt.Errorf("the prompt's tools cannot be read: %w", err)
+		}
+		if f.Schema != nil {
+			f.Schema, f.Unread = nil, append(f.Unread, "schema")
+		}
 	}
 	if len(f.Unread) > 0 {
 		warning = fmt.Sprintf("the prompt's messages are sent without its %s, so your own app may get other replies", strings.Join(slices.Compact(f.Unread), ", "))
@@ -68,7 +74,7 @@ func startsWithText(f *promptfile.File) bool {
 	return len(f.Messages) > 0 && (f.Messages[0].Role == "" || f.Messages[0].Role == llm.RoleSystem || len(f.Messages) == 1 && len(template.Names(f.Messages[0].Content)) > 0)
 }
 
-// IntoFile returns a file with p's text and messages in place of its own. It undoes [WithFile].
+// IntoFile returns a file with p's text, messages and descriptions of tools in place of its own. It undoes [WithFile].
 func IntoFile(p prompt.Prompt, name string, data []byte) ([]byte, error) {
 	f, err := promptfile.Parse(name, data)
 	if err != nil {
@@ -92,7 +98,13 @@ func IntoFile(p prompt.Prompt, name string, data []byte) ([]byte, error) {
 			contents[at] = m.Content
 		}
 	}
-	return f.With(contents)
+	if data, err = f.With(contents); err != nil || f.Tools == nil {
+		return data, err
+	}
+	if f, err = promptfile.Parse(name, data); err != nil {
+		return nil, err
+	}
+	return f.WithTools(p.Tools)
 }
 
 // decode reads JSON, and names the line of a fault.

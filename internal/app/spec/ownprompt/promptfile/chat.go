@@ -145,7 +145,7 @@ func (f *File) readSettings(settings *node) {
 		case n.isObject && slices.Contains(settingGroups, key):
 			f.readSettings(n)
 		case name == "tools" && n.isList() && n.items[0].isObject:
-			f.Tools = n.json()
+			f.Tools, f.tools = n.json(), n
 		case slices.Contains([]string{"responseformat", "format", "schema"}, name) && (schema.get("type") != nil && schema.get("properties") != nil || schema.get("enum").isList()):
 			f.Schema = schema.json()
 		case name == "format" && n.scalar == `"text"`:

@@ -45,6 +45,7 @@ type File struct {
 	text, eol string
 	// addSystem is the edit that puts a system message, of one word, before the others.
 	addSystem *textfile.Edit
+	tools     *node
 }
 
 // A Message is one chat message. Its placeholders are as the file spells them.
