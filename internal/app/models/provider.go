@@ -77,6 +77,9 @@ type provider struct {
 
 func (p *provider) Model(ctx context.Context, name string) (llm.Model, llm.Info, error) {
 	model, err := remembered(&p.models, name, func() (Model, error) { return p.session.Connect(ctx, spec.Escalation, name) })
+	if errors.Is(err, llm.ErrNoModel) && !p.session.Models.Escalation.HasServer() {
+		err = app.Invalidf("%w; or if it is on another server, give --escalate-host", err)
+	}
 	return model, model.Info, err
 }
 

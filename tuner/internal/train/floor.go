@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"slices"
 
 	"github.com/prompttune/prompttune/internal/evidence"
 	"github.com/prompttune/prompttune/internal/text/say"
@@ -32,7 +33,9 @@ func (k *knownRows) fallsBelowStart(field string, l trainedStage, own, later []d
 // restoreStart goes back to the starting prompt if the best scores below it. That can happen only where
 // a candidate was kept because the settings ask for reasoning or a confidence, and no later move made up for it.
 func (s *trainer) restoreStart(ctx context.Context) error {
-	if !s.BelowStart(s.Best.Outcomes) {
+	last := s.Steps[len(s.Steps)-1]
+	escalates := last.Kept && slices.ContainsFunc(last.Prompt.Stages, func(stage prompt.Stage) bool { return stage.Name == prompt.StageEscalated })
+	if escalates || !s.BelowStart(s.Best.Outcomes) { // the outcomes are from before the larger model was asked
 		return nil
 	}
 	step, owed := s.Steps[0], "a confidence"
