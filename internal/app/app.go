@@ -75,7 +75,11 @@ type (
 	// RunBegan comes once a new or resumed run is in the run log and locked.
 	RunBegan struct{ runlog.Run }
 	// SearchBegan comes when the tuner has accepted its settings, before its first request.
-	SearchBegan struct{ dataset.Split }
+	SearchBegan struct {
+		dataset.Split
+		// Edit reports that it only tests a person's edit.
+		Edit bool
+	}
 	// Diverged gives the first step that a replay does not repeat.
 	Diverged struct{ Step int }
 )

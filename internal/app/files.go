@@ -64,6 +64,15 @@ func (a App) Version(ctx context.Context, ref, model string) (v catalog.Version,
 	return v, err
 }
 
+// Files reads the user's own files of a version.
+func (a App) Files(ctx context.Context, id catalog.ID) (files []catalog.File, err error) {
+	err = a.WithCatalog(ctx, ReadCatalog, func(cat *catalog.Catalog) (err error) {
+		files, err = cat.Files(ctx, id)
+		return err
+	})
+	return files, err
+}
+
 // VersionPreferring reads ref for the model if that model has it, and else as if no model was named.
 func (a App) VersionPreferring(ctx context.Context, ref, model string) (catalog.Version, error) {
 	v, err := a.Version(ctx, ref, model)

@@ -121,11 +121,7 @@ func makeExport(ctx context.Context, c *console, ref, model, format string) (e e
 	if err != nil {
 		return e, err
 	}
-	err = c.app().WithCatalog(ctx, app.ReadCatalog, func(cat *catalog.Catalog) (err error) {
-		v.Files, err = cat.Files(ctx, v.ID())
-		return err
-	})
-	if err != nil {
+	if v.Files, err = c.app().Files(ctx, v.ID()); err != nil {
 		return e, err
 	}
 	if e, err = exportVersion(v); err != nil {

@@ -48,7 +48,7 @@ func newRoot(c *console) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Tune and use prompts:", newCacheCmd, newCheckCmd, newDemoCmd, newEvalCmd, newLabelCmd, newRefineCmd, newResumeCmd, newRunCmd, newRunsCmd, newTuneCmd)
+	group("Tune and use prompts:", newCacheCmd, newCheckCmd, newDemoCmd, newEditCmd, newEvalCmd, newLabelCmd, newRefineCmd, newResumeCmd, newRunCmd, newRunsCmd, newTuneCmd)
 	group("Browse and share the catalog:", newAddCmd, newDeleteCmd, newDiffCmd, newExportCmd, newHistoryCmd, newImportCmd, newListCmd,
 		newModelsCmd, newRollbackCmd, newShowCmd, newTagCmd, newTagsCmd, newUntagCmd)
 	group("Serve the catalog:", newMCPCmd, newServeCmd)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/measure"
 	"github.com/prompttune/prompttune/tuner/runner"
 )
@@ -58,6 +59,9 @@ type Settings struct {
 	// Classic only rewrites the text, on all rows, with no schema and nothing held out.
 	Classic bool `json:"classic,omitempty"`
 
+	// Edit, if set, takes the place of the search.
+	Edit *HandEdit `json:"edit,omitempty"`
+
 	// Concurrency is how many requests are in flight. It changes no decision. The default is 1.
 	Concurrency int `json:"-"`
 	// Model describes the model being tuned. Calibrations are tied to its digest,
@@ -77,6 +81,9 @@ type Settings struct {
 	// ReadRewrite replaces the reading of a rewrite from <prompt>...</prompt>.
 	ReadRewrite func(reply string) (text string, ok bool) `json:"-"`
 
+	// Allows, if set, says why a candidate may not be tried.
+	Allows func(prompt.Prompt) error `json:"-"`
+
 	// OnStep is called after each step, the baseline first. An error ends the run.
 	OnStep func(Step) error `json:"-"`
 	// OnProgress is called as rows are answered, by one goroutine at a time.
@@ -87,6 +94,17 @@ type Settings struct {
 	// with its test rows untouched: return [ErrWaiting] to answer later.
 	Ask func(ctx context.Context, best Step, wrong []measure.Outcome) (feedback string, err error) `json:"-"`
 }
+
+// A HandEdit is a person's new words for the starting prompt. All that the start had fitted is fitted again for them, and the verdict compares the two.
+type HandEdit struct {
+	Text  string        `json:"text"`
+	Turns []prompt.Turn `json:"turns,omitempty"`
+	// Refit has it fitted on the learn rows too, as the result of a search is.
+	Refit bool `json:"refit,omitempty"`
+}
+
+// MoveEdit names the step of a [HandEdit].
+const MoveEdit = "edit"
 
 // The values of [Settings.Reason].
 const (

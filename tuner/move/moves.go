@@ -27,6 +27,7 @@ var titles = map[string]string{
 	"calibrate": "calibrate the model",
 	"fit":       "train a classifier",
 	"join":      "combine it with the model",
+	"edit":      "your edit",
 	"refit":     "retrain on all rows",
 	"restore":   "go back to the start",
 	"per-field": "ask for each field separately", // only in stored runs

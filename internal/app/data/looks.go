@@ -2,7 +2,6 @@ package data
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
@@ -26,14 +25,4 @@ func CountLooks(ctx context.Context, a app.App, rows []dataset.Row, names ...str
 		return err
 	})
 	return looks, err
-}
-
-// ManyLooks says that test rows have been looked at many times before, or returns "" if they have not.
-func ManyLooks(looks int) string {
-	const many = 3
-	if looks < many {
-		return ""
-	}
-	return fmt.Sprintf("These test rows have been looked at many times: %d earlier runs and edits were scored on them. "+
-		"Trying until a score rises fits the prompt to those rows, so confirm the result on new ones.", looks)
 }

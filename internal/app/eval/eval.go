@@ -14,6 +14,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/answer/bulk"
 	"github.com/prompttune/prompttune/internal/app/data"
+	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/say"
@@ -188,8 +189,8 @@ func chooseRows(ctx context.Context, a app.App, versions []catalog.Version, set 
 	case len(seen) > 0:
 		a.Warnf("%d of these %d rows were learned or validated on in %s, so the score is likely higher than on new rows; --unseen leaves them out", len(seen), len(rows), tuning)
 	}
-	if looks, _ := data.CountLooks(ctx, a, Without(rows, seen), names...); data.ManyLooks(looks) != "" { // a log that cannot be read was warned of
-		a.Warnf("%s", data.ManyLooks(looks))
+	if looks, _ := data.CountLooks(ctx, a, Without(rows, seen), names...); report.ManyLooks(looks) != "" { // a log that cannot be read was warned of
+		a.Warnf("%s", report.ManyLooks(looks))
 	}
 	return rows, seen, nil
 }

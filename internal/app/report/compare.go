@@ -108,3 +108,13 @@ func rival(t runlog.Tuning, r runlog.Rival) string {
 	return fmt.Sprintf("The new version is %s %s: %s %s against %s, on %s that neither was tuned on.%s",
 		relation, who, t.Metric, say.Score(r.NewScore), say.Score(r.Score), say.Count(r.Rows, "test row"), chance)
 }
+
+// ManyLooks says that test rows have been looked at many times before, or returns "" if they have not.
+func ManyLooks(looks int) string {
+	const many = 3
+	if looks < many {
+		return ""
+	}
+	return fmt.Sprintf("These test rows have been looked at many times: %d earlier runs and edits were scored on them. "+
+		"Trying until a score rises fits the prompt to those rows, so confirm the result on new ones.", looks)
+}

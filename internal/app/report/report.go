@@ -75,7 +75,9 @@ func Of(t runlog.Tuning) Run {
 	r.Best = MeasureOf(t.Shape, result.Best, result.Prompt.ErrorLimit)
 	r.Changes, r.Stop, r.Pasting = CountChanges(result.Baseline.Outcomes, result.Best.Outcomes), stop(result.StopReason), r.Plain.sentence(t)
 	r.Metric = MetricName(result.Metric, result.Best.Outcomes)
-	r.Headline, r.Findings = verdict(t, r.Metric)
+	if r.Headline, r.Findings = verdict(t, r.Metric); t.IsEdit() {
+		r.Stop, r.Pasting = "after your edit", ""
+	}
 	of := func(name string, version int, m tuner.Measure) Score {
 		return Score{Name: name, Version: version, Score: m.Score, Interval: m.Interval, Cost: new(CostPerRow(m.Outcomes)), Problems: problems(m)}
 	}
@@ -100,7 +102,12 @@ func verdict(t runlog.Tuning, metric string) (headline string, findings []Findin
 	rows := say.Count(r.Best.Rows, r.ScoredOn+" row")
 	headline = fmt.Sprintf("%s: %s went from %s to %s on %s.", word, metric, say.Score(r.Baseline.Score), say.Score(r.Best.Score), rows)
 	add := func(badNews bool, text string) { findings = append(findings, Finding{text, badNews}) }
+	if t.IsEdit() {
+		headline = fmt.Sprintf("%s: with your edit, %s went from %s to %s on %s.", word, metric, say.Score(r.Baseline.Score), say.Score(r.Best.Score), rows)
+	}
 	switch {
+	case !improved(t) && t.IsEdit():
+		headline = fmt.Sprintf("Nothing changed, so %s stays: %s is %s on %s.", ref(t, t.Best().Version), metric, say.Score(r.Best.Score), rows)
 	case !improved(t) && r.Best.Score == 1 && metric == r.Metric:
 		headline = fmt.Sprintf("The starting prompt already gets every one of the %s right.", rows)
 	case !improved(t):
@@ -116,6 +123,9 @@ func verdict(t runlog.Tuning, metric string) (headline string, findings []Findin
 	}
 	if teacher := t.Standing.Teacher; teacher != nil {
 		add(false, teacherFinding(metric, *teacher))
+	}
+	if note := ManyLooks(t.Standing.Looks); note != "" {
+		add(true, note)
 	}
 	for _, earlier := range t.Standing.Against {
 		add(earlier.Ahead(), rival(t, earlier))

@@ -11,6 +11,8 @@ type Standing struct {
 	Against []Rival `json:"against,omitempty"`
 	// Teacher is set if the run has one, and people labelled its test rows.
 	Teacher *TeacherScore `json:"teacher,omitempty"`
+	// Looks counts the name's earlier runs that were scored on the same test rows.
+	Looks int `json:"earlier_test_looks,omitempty"`
 	// TagStays is why the tag that the run was to move did not move. It finishes the sentence "The tag was not moved: …".
 	TagStays string `json:"tag_not_moved,omitempty"`
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
+	"github.com/prompttune/prompttune/tuner/climb"
 )
 
 // A Shape names the answers of a tuning run's task.
@@ -107,6 +108,9 @@ func (t Tuning) Best() Step {
 	}
 	return best
 }
+
+// IsEdit reports whether the run tests a person's edit, and so searches for nothing.
+func (t Tuning) IsEdit() bool { return len(t.Steps) == 2 && t.Steps[1].Move == climb.MoveEdit }
 
 // BestScored returns the last kept step that has a score of its own, as a refit has not.
 func (t Tuning) BestScored() Step {

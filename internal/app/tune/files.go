@@ -2,11 +2,14 @@ package tune
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
+	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -31,11 +34,21 @@ func prepareFiles(ctx context.Context, a app.App, req *Settings) error {
 	if req.Plan.From.Number == 0 {
 		return nil
 	}
-	return a.WithCatalog(ctx, app.ReadCatalog, func(cat *catalog.Catalog) error {
-		stored, err := cat.Files(ctx, req.Plan.From)
-		req.Plan.Files = source.FromStored(stored)
-		return err
-	})
+	stored, err := a.Files(ctx, req.Plan.From)
+	req.Plan.Files = source.FromStored(stored)
+	return err
+}
+
+// checkWritable says why the user's files, as their own app sends them, would not be the prompt p.
+func (s *search) checkWritable(p prompt.Prompt) error {
+	start, inputs := s.Plan.Start, p.InputNames()
+	if !slices.Equal(template.Used(p.Text, inputs), template.Used(start.Text, inputs)) {
+		return errors.New("it changes which placeholders your text has")
+	} else if lost := source.Lacking(p); len(lost) > len(source.Lacking(start)) {
+		return fmt.Errorf("your file cannot hold %s", lost[len(lost)-1])
+	}
+	_, err := s.Spec.Files.Holding(p)
+	return err
 }
 
 // WriteBack says what --write did.

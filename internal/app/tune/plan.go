@@ -35,6 +35,8 @@ type Plan struct {
 	Files source.Files `json:"files,omitempty"`
 	// Lesson is set in a run that has a teacher.
 	Lesson *teach.Lesson `json:"lesson,omitempty"`
+	// Message is that of an [Edit].
+	Message string `json:"message,omitempty"`
 	// Previous was the name's best version when the run began, if it had one.
 	Previous catalog.ID `json:"previous,omitzero"`
 	// Contends marks one of several models' runs. It does not move the tag itself, since another may be chosen.

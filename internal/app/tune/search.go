@@ -45,6 +45,8 @@ type search struct {
 	// baseline is the first version stored, and parent the latest.
 	baseline, parent catalog.ID
 	lastStep         int
+	// edited holds the steps of an edit's run after the first, which are stored as one.
+	edited []tuner.Step
 }
 
 // connectAll finds the models and starts the scorer. It describes each role's model, and calls none.
@@ -143,7 +145,7 @@ func (s *search) tune(ctx context.Context) (result tuner.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	s.announce = sync.OnceFunc(func() { s.Send(app.SearchBegan{Split: s.split}) })
+	s.announce = sync.OnceFunc(func() { s.Send(app.SearchBegan{Split: s.split, Edit: s.Spec.Search.Edit != nil}) })
 	model := s.model
 	model.Chat = llm.Func(func(ctx context.Context, req llm.Request) (llm.Reply, error) {
 		s.announce()
@@ -152,9 +154,15 @@ func (s *search) tune(ctx context.Context) (result tuner.Result, err error) {
 	settings := s.tunerSettings(ctx, used)
 	settings.OnStep = func(step tuner.Step) error {
 		s.announce() // the starting prompt may have asked no model
+		if settings.Edit != nil {
+			return s.onEditStep(context.WithoutCancel(ctx), step)
+		}
 		return s.onStep(context.WithoutCancel(ctx), step)
 	}
 	result, err = s.climb(ctx, model, s.Plan.Start, settings)
+	if err == nil {
+		err = s.storeEdit(context.WithoutCancel(ctx), &result)
+	}
 	result.Notes = append(result.Notes, s.Notes()...)
 	result.Usage = sumUsage(result.Usage, used)
 	return result, err
@@ -176,6 +184,9 @@ func (s *search) tunerSettings(ctx context.Context, used tuner.Usage) tuner.Sett
 	settings.OnProgress = func(p tuner.Progress) {
 		s.Send(p)
 		saving.Do(func() { _ = s.Log.SaveProgress(ctx, runlog.Progress(p)) }) // a log that stays broken fails the next reply
+	}
+	if s.Spec.Write {
+		settings.Allows = s.checkWritable
 	}
 	if s.Spec.Interactive || len(s.feedback) > 0 {
 		settings.Ask = s.ask

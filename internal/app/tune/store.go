@@ -26,12 +26,16 @@ func (s *search) onStep(ctx context.Context, step tuner.Step) error {
 		}
 		stored.Version = s.parent.Number
 	}
+	return s.saveStep(ctx, stored)
+}
+
+func (s *search) saveStep(ctx context.Context, stored runlog.Step) error {
 	if !s.repeats(stored) {
 		if err := s.Log.SaveStep(ctx, stored); err != nil {
 			return err
 		}
 	}
-	s.lastStep = step.Number
+	s.lastStep = stored.Number
 	s.Send(stored)
 	return nil
 }
@@ -41,12 +45,16 @@ func (s *search) addVersion(ctx context.Context, step tuner.Step) error {
 		Name: s.run.Name, Model: s.run.Model, Prompt: step.Prompt, Task: s.run.Task,
 		Parent: s.parent, Move: step.Move, Message: step.Reason, Run: s.run.ID, Step: step.Number, Interim: true, Files: s.filesOf(step.Prompt),
 	}
+	isEdit := s.Spec.Search.Edit != nil
+	if isEdit {
+		v.Message = s.Plan.Message
+	}
 	if step.Rows > 0 && len(s.split.Validation) > 0 {
 		v.Scores = []catalog.Score{s.score(step.Measure, catalog.OnValidation)}
-	} else if step.Rows > 0 {
+	} else if step.Rows > 0 && !isEdit {
 		v.Scores = []catalog.Score{s.score(step.Measure, catalog.OnTraining)}
 	}
-	if step.Number == 1 { // each later version has it from its parent
+	if step.Number == 1 || isEdit && !s.Spec.Search.Plain { // each later version has it from its parent
 		used, err := data.FindUsedRows(ctx, s.App, s.run.Name, s.Plan.From.Name)
 		if err == nil {
 			v.UsedRows, err = used.Joined(searchedRows(s.split), s.split.Extra, data.ExampleRows(s.Plan.Start))
@@ -107,6 +115,9 @@ func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	if standing.Looks, err = data.CountLooks(ctx, s.App, s.split.Test, s.run.Name); err != nil {
+		return err
+	}
 	if s.Plan.TestedBefore && result.ScoredOn == catalog.OnTest {
 		result.Notes = append(result.Notes, "The test rows were scored before, when this run first stopped. "+
 			"If that score led you to go on, this verdict is a little less sure than it says.")

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
@@ -52,16 +53,28 @@ func prepareTuning(ctx context.Context, a app.App, req *Settings) (from catalog.
 	return from, d, err
 }
 
-func tuneOn(ctx context.Context, a app.App, req Settings, from catalog.Version, d data.Data) (_ *Result, err error) {
-	s := &search{Session: models.New(a, req.Spec.Models), Settings: req}
-	defer s.Close()
-	set, plan := d.Set, &s.Plan
+func tuneOn(ctx context.Context, a app.App, req Settings, from catalog.Version, d data.Data) (*Result, error) {
+	req.planFor(d.Set)
+	return begin(ctx, a, req, from, *d.Split, d.Set.Name)
+}
+
+// planFor adds to the plan what the data decide.
+func (s *Settings) planFor(set *dataset.Set) {
+	plan := &s.Plan
 	plan.Task, plan.DataHash = eval.Task{Shape: set.Shape, PassThreshold: s.Spec.Scoring.PassThreshold}, set.Hash()
 	plan.Start, plan.Columns = data.WithInputs(plan.Start, set.Inputs), set.InputColumns
-	if err := s.tryProgram(ctx, *d.Split); err != nil {
+}
+
+// begin starts a new run on some rows, which are from the file named source, and takes it to its end.
+func begin(ctx context.Context, a app.App, req Settings, from catalog.Version, split dataset.Split, source string) (_ *Result, err error) {
+	s := &search{Session: models.New(a, req.Spec.Models), Settings: req}
+	defer s.Close()
+	plan, isEdit := &s.Plan, req.Spec.Search.Edit != nil
+	if err := s.tryProgram(ctx, split); err != nil {
 		return nil, err
 	}
-	if s.Found, err = s.connectAll(ctx, len(set.AnswerColumns) > 0); err != nil {
+	references := slices.ContainsFunc(split.Learn, func(row dataset.Row) bool { return len(row.Want) > 0 })
+	if s.Found, err = s.connectAll(ctx, references); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(s.chooseEscalation(), s.chooseEmbedder(ctx)); err != nil {
@@ -73,15 +86,20 @@ func tuneOn(ctx context.Context, a app.App, req Settings, from catalog.Version, 
 	if plan.Scorer = s.scorer.Name; plan.Scorer != "" {
 		a.Send(app.ScorerChosen(plan.Scorer))
 	}
+	if isEdit && s.model.Fit(from) != models.Fits {
+		return nil, app.Invalidf("%s is calibrated to another build of %s than the server has, so no edit can be compared with it: first fit it again with tune --from %[1]s", from.ID().Ref(), from.Model)
+	}
 	s.reviewStart(ctx, req.Spec.Name, from)
-	s.Spec.Search.Metric = cmp.Or(s.Spec.Search.Metric, tuner.DefaultMetric(plan.Task.Tuner(nil), searchedRows(*d.Split)))
+	s.Spec.Search.Metric = cmp.Or(s.Spec.Search.Metric, tuner.DefaultMetric(plan.Task.Tuner(nil), searchedRows(split)))
 
-	run := runlog.Run{Name: req.Spec.Name, Model: modelname.Canonical(s.Spec.Models.Task.Name), Digest: s.model.Info.Digest, Task: set.Task, Metric: s.Spec.Search.Metric, Source: set.Name}
+	run := runlog.Run{Name: req.Spec.Name, Model: modelname.Canonical(s.Spec.Models.Task.Name), Digest: s.model.Info.Digest, Task: plan.Task.Task, Metric: s.Spec.Search.Metric, Source: source}
 	err = s.open(ctx, func(log *runlog.Log) (_ *runlog.Session, err error) {
-		if plan.Previous, err = previousBest(ctx, s.catalog, run.Name, run.Model); err != nil {
-			return nil, err
+		if !isEdit { // an edit has one verdict, against its parent
+			if plan.Previous, err = previousBest(ctx, s.catalog, run.Name, run.Model); err != nil {
+				return nil, err
+			}
 		}
-		return log.BeginTuning(ctx, run, runlog.Start{Settings: s.Settings, Shape: runlog.ShapeOf(set.Shape), Rows: *d.Split, TestSource: req.Spec.Test.Name})
+		return log.BeginTuning(ctx, run, runlog.Start{Settings: s.Settings, Shape: runlog.ShapeOf(plan.Task.Shape), Rows: split, TestSource: req.Spec.Test.Name})
 	})
 	if err != nil {
 		return nil, err

@@ -80,6 +80,11 @@ func (p *Printer) problems(whose string, problems []string) {
 }
 
 func (p *Printer) search(t runlog.Tuning, r report.Run) {
+	if t.IsEdit() {
+		p.blank()
+		p.costAndNotes(t)
+		return
+	}
 	p.heading("The search")
 	var gains []string
 	for _, step := range r.Steps[1:] {
@@ -91,6 +96,10 @@ func (p *Printer) search(t runlog.Tuning, r report.Run) {
 		p.say(indent, plain, "The steps that were kept gained, on %s rows: %s.", t.SearchOrigin().ScoredOn, strings.Join(gains, ", "))
 	}
 	p.say(indent, plain, "It stopped after %s, %s.", say.Count(tune.SearchSteps(t), "step"), r.Stop)
+	p.costAndNotes(t)
+}
+
+func (p *Printer) costAndNotes(t runlog.Tuning) {
 	p.usage(t.Result.Usage)
 	for _, note := range t.Result.Notes {
 		p.say(indent, p.style.Yellow, "Note: %s", note)

@@ -3,6 +3,7 @@ package screen
 import (
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/text/say"
+	"github.com/prompttune/prompttune/tuner/climb"
 )
 
 // textEdits shows how each kept step changed the words, and which of the user's sentences are gone.
@@ -11,7 +12,9 @@ func (p *Printer) textEdits(edits []report.TextEdit, dropped []string) {
 		p.heading("Changes to the text")
 	}
 	for _, edit := range edits {
-		p.say(indent, plain, "Step %d, %s, gained %s:", edit.Number, edit.Title, say.Gain(edit.Gain))
+		if edit.Move != climb.MoveEdit {
+			p.say(indent, plain, "Step %d, %s, gained %s:", edit.Number, edit.Title, say.Gain(edit.Gain))
+		}
 		for _, sentence := range edit.Removed {
 			p.item("- ", p.style.Red, sentence)
 		}

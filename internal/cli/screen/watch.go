@@ -25,6 +25,7 @@ import (
 
 // A Watcher shows the application's events, and puts its questions to a person.
 type Watcher struct {
+	edit bool // the run only tests an edit
 	*Meter
 	run     runlog.Run
 	rows    int           // that the baseline was scored on
@@ -64,13 +65,18 @@ func (w *Watcher) Show(event app.Event) {
 	case app.RunBegan:
 		w.run = e.Run
 	case app.SearchBegan:
-		w.beginSteps(e.Split)
+		if w.edit = e.Edit; e.Edit { // its steps' scores would read as a second verdict
+			w.p.heading("Run %s: testing your edit of %s on %s", w.run.ID, w.run.Name, w.run.Model)
+		} else {
+			w.beginSteps(e.Split)
+		}
 	case tuner.Progress:
 		e.Stage = tuner.MoveTitle(e.Stage)
 		w.Progress(e)
 	case runlog.Step:
-		w.rows = cmp.Or(w.rows, e.Rows)
-		w.p.step(w.run.Name, report.StepOf(e, w.rows))
+		if w.rows = cmp.Or(w.rows, e.Rows); !w.edit {
+			w.p.step(w.run.Name, report.StepOf(e, w.rows))
+		}
 	case app.Diverged:
 		w.p.say("", w.p.style.Yellow, "warning: step %d differs from the one that the run took before, so the run has diverged and searches anew from here. "+
 			"Its limits, its versions or prompttune itself have changed. The versions stored before are still in the catalog.", e.Step)

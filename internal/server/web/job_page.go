@@ -58,6 +58,8 @@ func (s *server) removeJob(w http.ResponseWriter, r *http.Request, job workbench
 	}
 	if job.Upload != "" {
 		return seeOther(w, r, uploadURL(job.Upload))
+	} else if job.Edit != nil {
+		return seeOther(w, r, versionURL(job.Edit.Parent))
 	}
 	return seeOther(w, r, runURL(job.Run))
 }

@@ -52,6 +52,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"diffURL":    diffURL,
 	"tryURL":     tryURL,
 	"runURL":     runURL,
+	"editURL":    editURL,
 	"useURL":     useURL,
 	"uploadURL":  uploadURL,
 	"jobURL":     jobURL,

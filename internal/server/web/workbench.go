@@ -39,6 +39,8 @@ var workbenchRoutes = []route{
 	{"POST", "/jobs/{job}/remove", onJob((*server).removeJob)},
 	{"POST", "/runs/{id}/resume", writable((*server).resumeRun)},
 	{"POST", "/runs/{id}/labels", writable((*server).correctLabel)},
+	{"GET", "/edit/{ref}", writable((*server).editPage)},
+	{"POST", "/edit/{ref}", writable((*server).editPage)},
 	{"GET", "/use/{ref}", (*server).usePage},
 }
 

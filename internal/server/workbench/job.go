@@ -28,7 +28,7 @@ const (
 	Done        State = "done"
 )
 
-// A Job is work that outlives the request for it. One of Tune, Resume and Bulk is set.
+// A Job is work that outlives the request for it. One of Tune, Edit, Resume and Bulk is set.
 type Job struct {
 	ID        string    `json:"id"`
 	Title     string    `json:"title"`
@@ -36,6 +36,7 @@ type Job struct {
 	CreatedAt time.Time `json:"created_at"`
 
 	Tune   *spec.Spec `json:"tune,omitempty"`
+	Edit   *Edit      `json:"edit,omitempty"`
 	Resume *Resume    `json:"resume,omitempty"`
 	Bulk   *Bulk      `json:"bulk,omitempty"`
 
@@ -103,6 +104,8 @@ func (w *Workbench) work(ctx context.Context, e *slot) {
 			err = ctx.Err()
 		case job.Tune != nil:
 			tuned, err = w.tune(ctx, a, job)
+		case job.Edit != nil:
+			tuned, err = w.edit(ctx, a, *job.Edit)
 		case job.Resume != nil:
 			tuned, err = w.resume(ctx, a, job)
 		default:
@@ -112,7 +115,7 @@ func (w *Workbench) work(ctx context.Context, e *slot) {
 	})
 	update(func(j *Job) {
 		j.Began, j.Answered, j.Retrying = tuned != nil, answered, ""
-		if j.Tune != nil && tuned == nil { // the run was refused, and is gone
+		if j.Resume == nil && tuned == nil { // the run was refused, and is gone
 			j.Run = ""
 		}
 		switch {

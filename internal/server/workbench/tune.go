@@ -112,26 +112,32 @@ func (w *Workbench) CheckResume(ctx context.Context, id string) error {
 	return w.checkResume(run)
 }
 
-// checkResume keeps a request from starting a program, or reaching a server, that a stored run names.
 func (w *Workbench) checkResume(run runs.Stored) error {
-	s := run.TuneSettings.Spec
+	if run.Kind != runlog.KindTune {
+		return invalidf("run %s is one of %s, which only prompttune resume can go on with", run.ID, run.Kind)
+	} else if reason := w.terminalOnly(run.TuneSettings.Spec); reason != "" {
+		return invalidf("run %s %s, so only prompttune resume can go on with it", run.ID, reason)
+	}
+	return nil
+}
+
+// terminalOnly keeps a request from starting a program, or reaching a server, that a stored run names. It says what the run does, or returns "".
+func (w *Workbench) terminalOnly(s spec.Spec) string {
 	specs, err := scorerspec.Parse(s.Scoring.Scorers)
 	switch {
 	case err != nil:
-		return err
-	case run.Kind != runlog.KindTune:
-		return invalidf("run %s is one of %s, which only prompttune resume can go on with", run.ID, run.Kind)
+		return "has a scorer that is not known here"
 	case s.Program.Given():
-		return invalidf("run %s runs a program, which only prompttune resume may start", run.ID)
+		return "runs a program"
 	case slices.ContainsFunc(specs, func(named scorerspec.Spec) bool { return named.Name == scorerspec.Command }):
-		return invalidf("run %s is scored by a command, which only prompttune resume may start", run.ID)
+		return "is scored by a command"
 	case slices.ContainsFunc(spec.Roles[1:], func(role *spec.Role) bool {
 		stored, own := role.In(&s.Models), role.In(&w.server)
 		return stored.HasServer() && (stored.Host != own.Host || stored.API != own.API)
 	}):
-		return invalidf("run %s uses a further model server, which only prompttune resume may reach", run.ID)
+		return "uses a further model server"
 	}
-	return nil
+	return ""
 }
 
 func (w *Workbench) resume(ctx context.Context, a app.App, job Job) (*tune.Result, error) {

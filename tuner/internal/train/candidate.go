@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/evidence/features"
@@ -32,13 +33,20 @@ func (s *trainer) untrained(p prompt.Prompt) climb.Untrained {
 		if slices.Contains(s.Settings.Fixed, text.Kind) {
 			texts[i].Kind = climb.FixedText
 		}
+		if s.Settings.TextOnly && (text.Kind == climb.LabelDefinition || text.Kind == climb.TagDefinition || text.Kind == climb.FieldDefinition) {
+			texts[i].Unsent = true
+		}
 	}
 	return s.NewCandidate(program{s.task, p}, texts)
 }
 
 // With also has the prompt ask the model, or its words would change nothing.
 func (c candidate) With(texts climb.Texts) climb.Candidate {
-	return c.s.Candidate(withTexts(prompts.AskingModel(c.p), texts))
+	p := withTexts(prompts.AskingModel(c.p), texts)
+	if old := strings.TrimSpace(c.p.Text); c.s.Settings.TextOnly && old != "" { // a file keeps the space around its text
+		p.Text = strings.Replace(c.p.Text, old, strings.TrimSpace(p.Text), 1)
+	}
+	return c.s.Candidate(p)
 }
 
 func (c candidate) Prompt() prompt.Prompt { return c.p }
@@ -64,6 +72,10 @@ func (c candidate) Check() error {
 		return climb.NoCandidate("it changes the prompt's inputs")
 	case size(c.p, long) > size(best, long) && !c.s.Fits(c.p):
 		return climb.NoCandidate("it does not fit the model's context")
+	case c.s.Settings.Allows != nil:
+		if err := c.s.Settings.Allows(c.p); err != nil {
+			return climb.NoCandidate("%v", err)
+		}
 	}
 	return nil
 }

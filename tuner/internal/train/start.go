@@ -52,10 +52,13 @@ func NewSearch(t task.Task, model llm.Model, start prompt.Prompt, split dataset.
 	s.start = s.startingPrompt(start, known)
 	s.Start, s.OwnText = s.Candidate(s.start), strings.TrimSpace(start.Text) != "" || len(start.Turns) > 0
 	s.Hooks, s.Moves = s.hooks(), func(state *climb.State) []climb.Move { return slices.Concat(move.Common(state), t.Mutate(state)) }
+	if settings.Edit != nil {
+		s.onlyEdit(*settings.Edit)
+	}
 	if _, err := s.start.Compile(); err != nil {
 		return nil, fmt.Errorf("%w: %w", climb.ErrSettings, err)
 	}
-	if start.HasOwnFormat() {
+	if start.HasOwnFormat() && settings.Edit == nil && !settings.TextOnly {
 		s.Note("Replies keep the prompt's own format, so only its words were tuned: a calibration or a classifier would not write that format.")
 	}
 	s.divide(split)
