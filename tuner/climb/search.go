@@ -110,7 +110,7 @@ func (s *Search) Run(ctx context.Context) (Result, error) {
 	if err == nil {
 		err = s.climb(ctx)
 	}
-	if s.Stop == StopConverged && s.noGainCouldShow() {
+	if s.Stop == StopConverged && s.noGainCouldShow() && s.Settings.Edit == nil {
 		s.Note("The search ended early: so few validation rows are still wrong that a further gain could not be told from chance.")
 	}
 	var limit runner.LimitError

@@ -191,7 +191,8 @@ func (o Origin) settings(e Edit, edited prompt.Prompt) Settings {
 		search.Metric = cmp.Or(search.Metric, tuned.Metric)
 	}
 	m := job.Models
-	m.Task.Name, m.Mutator, m.Escalation.Name, m.Embedder.Name = o.Version.Model, spec.Model{}, "", models.EmbedderOf(parent)
+	m.Mutator, m.Teacher = spec.Model{}, spec.Model{}
+	m.Task.Name, m.Escalation.Name, m.Embedder.Name = o.Version.Model, "", models.EmbedderOf(parent)
 	if m.ContextSize, m.ReplyTokens = 0, 0; m.Embedder.Name == "" {
 		m.Embedder = spec.Model{Name: spec.NoModel}
 	}
