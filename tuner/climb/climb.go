@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/tuner/measure"
 	"github.com/prompttune/prompttune/tuner/runner"
 )
@@ -60,11 +61,14 @@ func (s *Search) try(ctx context.Context, move Move, state *State) (Scored, erro
 		s.tried[candidate.Key()] = true
 		step, err = s.race(ctx, move, candidate)
 	}
+	if step.Candidate != nil {
+		s.learnFrom(step, move.Edit != nil)
+	}
 	var lack *ServerLack
 	if errors.As(err, &lack) && !s.lacks[lack] { // no fault of the move's, so it keeps its turn
 		s.lacks[lack], s.Notes = true, append(s.Notes, lack.Note)
 	} else {
-		s.schedule.record(move.Name, step.Kept)
+		s.schedule.record(move, step.Kept)
 	}
 	if errors.Is(err, ErrNoCandidate) || lack != nil {
 		step, err = Scored{Step: Step{Reason: strings.TrimPrefix(err.Error(), ErrNoCandidate.Error()+": ")}}, nil
@@ -77,6 +81,36 @@ func (s *Search) try(ctx context.Context, move Move, state *State) (Scored, erro
 	}
 	step.Move, step.Request = move.Name, strings.Join(state.requests, "\n\n---\n\n")
 	return step, err
+}
+
+// learnFrom keeps what later moves on words can use of a race.
+func (s *Search) learnFrom(step Scored, onlyWords bool) {
+	switch {
+	case onlyWords && !step.Kept:
+		s.failed(step.Texts)
+	case !onlyWords && step.Kept: // the earlier scores were of another kind of prompt
+		s.pool = nil
+	case !onlyWords:
+		return
+	}
+	s.remember(step.Texts, step.Outcomes, false)
+}
+
+// failed notes the sentences by which some texts did not improve on the best.
+func (s *Search) failed(texts Texts) {
+	var added []string
+	for _, text := range texts {
+		before := s.Best.Texts.Get(text.Name)
+		if sentences := slices.DeleteFunc(words.Sentences(text.Body), func(sentence string) bool { return words.Contains(before, sentence) }); len(sentences) > 0 {
+			if text.Defines != "" {
+				added = append(added, text.Defines+":")
+			}
+			added = append(added, sentences...)
+		}
+	}
+	if len(added) > 0 {
+		s.failedEdits = append(s.failedEdits, strings.Join(added, " "))
+	}
 }
 
 func (s *Search) propose(ctx context.Context, move Move, state *State) (Candidate, error) {
@@ -123,7 +157,7 @@ func (s *Search) Record(step Scored) error {
 		s.winner = step.Candidate
 	}
 	if step.Kept && step.Rows > 0 {
-		s.Best = step
+		s.Best, s.looks = step, 0
 	}
 	if s.Settings.OnStep == nil {
 		return nil

@@ -12,6 +12,8 @@ import (
 type Move struct {
 	// Name tells the move from the task's others, and is shown in reports.
 	Name string
+	// Of names the one text that the move edits, if it has such moves for several. Each then has turns of its own.
+	Of string
 	// Turns is how often the move may fail before it is given up. Each success
 	// earns it one more turn. The default is 3.
 	Turns int
@@ -52,6 +54,9 @@ const (
 // ErrNoCandidate is for [Move.Propose] to return, perhaps wrapped with the
 // reason, when it has nothing worth scoring.
 var ErrNoCandidate = errors.New("no candidate")
+
+// ErrTooLong is the [ErrNoCandidate] of a request that the mutator has no room for.
+var ErrTooLong = NoCandidate("the request is too long for the model that writes the changes")
 
 // NoCandidate returns an [ErrNoCandidate] with a reason, which the step shows.
 func NoCandidate(format string, args ...any) error {

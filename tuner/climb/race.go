@@ -36,7 +36,7 @@ func (s *Search) race(ctx context.Context, move Move, candidate Candidate) (Scor
 		}
 		pair := s.Objective.Pair(rival, outcomes)
 		signal := s.signal(pair, rival, outcomes)
-		last, cheaper := n == len(s.Validation), clearlyCheaper(outcomes, rival)
+		last, cheaper := n == len(s.Validation), clearlyCheaper(outcomes, rival) || shorterTools(candidate.Texts(), s.Best.Texts)
 		halfway := 2*n >= len(s.Validation)
 		if !last && (move.Keep == KeepAlways || !hopeless(signal.Pairing, halfway && s.HeldOut && !cheaper && move.Keep == KeepIfBetter)) {
 			continue
@@ -166,6 +166,17 @@ func clearlyCheaper(outcomes, rival []measure.Outcome) bool {
 		return sum
 	}
 	return tokens(rival) > 0 && 5*tokens(outcomes) <= 4*tokens(rival)
+}
+
+// shorterTools reports whether the tools' descriptions are a tenth shorter than their rival's. Every request of an app pays for them.
+func shorterTools(texts, rival Texts) bool {
+	length := func(texts Texts) (sum int) {
+		for _, text := range texts.OfKind(ToolDescription, ParameterDescription) {
+			sum += len(text.Body)
+		}
+		return sum
+	}
+	return length(rival) > 0 && 10*length(texts) <= 9*length(rival)
 }
 
 // BelowStart reports whether outcomes on all the validation rows score lower than the starting prompt's.

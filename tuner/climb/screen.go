@@ -13,7 +13,7 @@ import (
 	"github.com/prompttune/prompttune/tuner/measure"
 )
 
-// An Edit is one small change to the texts.
+// An Edit is one change to the texts.
 type Edit struct {
 	// What says what it does, for the step's reason.
 	What string
@@ -35,23 +35,21 @@ func (e screened) gain() (sum float64) {
 	return sum
 }
 
-// Screen tries edits on shared learn rows, and returns the best texts with the
-// one that gains most, and with those that help on other rows than it does. All
-// meet half of the rows, and only the leaders the rest. A single edit goes straight to the race.
+// Screen tries edits on shared learn rows, and returns the best texts with the one that gains most, and with those
+// that help on other rows than it does. Only the leaders meet all of the rows. A single edit goes straight to the race.
 func (s *State) Screen(ctx context.Context, edits []Edit) (Texts, error) {
-	const leaders = 3
-	best, running := s.search.Best.Candidate, s.untried(edits)
-	tried, rows := len(running), s.screenRows()
+	running, rows := s.untried(edits), s.screenRows()
+	tried := len(running)
 	if tried == 0 {
 		return nil, NoCandidate("the model suggested no change that could be used")
 	}
-	for _, n := range []int{(len(rows) + 1) / 2, len(rows)} {
-		if tried == 1 {
-			break
+	for _, round := range []struct{ rows, leaders, over int }{{len(rows) / 4, 4, 5}, {(len(rows) + 1) / 2, 2, 1}, {len(rows), 2, 1}} {
+		if len(running) <= round.over {
+			continue
 		}
-		before, err := losses(ctx, best, rows[:n], false)
+		before, err := s.losses(ctx, s.Texts, rows[:round.rows], false)
 		for i := 0; err == nil && i < len(running); i++ {
-			if running[i].gains, err = losses(ctx, best.With(running[i].Apply(s.Texts)), rows[:n], true); err == nil {
+			if running[i].gains, err = s.losses(ctx, running[i].Apply(s.Texts), rows[:round.rows], true); err == nil {
 				for row, after := range running[i].gains {
 					running[i].gains[row] = before[row] - after
 				}
@@ -61,11 +59,13 @@ func (s *State) Screen(ctx context.Context, edits []Edit) (Texts, error) {
 			return nil, err
 		}
 		slices.SortStableFunc(running, func(a, b screened) int { return cmp.Compare(b.gain(), a.gain()) })
-		for len(running) > 0 && (len(running) > leaders || running[len(running)-1].gain() < stats.Tiny) {
-			s.search.failedEdits, running = append(s.search.failedEdits, running[len(running)-1].What), running[:len(running)-1]
+		needsGain := 2*round.rows >= len(rows) // fewer rows can only rank the edits
+		for len(running) > 0 && (len(running) > round.leaders || needsGain && running[len(running)-1].gain() < stats.Tiny) {
+			s.search.failed(running[len(running)-1].Apply(s.Texts))
+			running = running[:len(running)-1]
 		}
 		if len(running) == 0 {
-			return nil, NoCandidate("none of %d suggested changes helped on %s, so none was kept", tried, say.Count(n, "row"))
+			return nil, NoCandidate("none of %d suggested changes helped on %s, so none was kept", tried, say.Count(round.rows, "row"))
 		}
 	}
 	texts, changes := s.Texts, []string(nil)
@@ -109,9 +109,14 @@ func complementary(ranked []screened) (merged []Edit) {
 	return merged
 }
 
-// Proposals returns how many edits a move should propose. A label takes a token or two, so more can be screened.
+// Proposals returns how many edits a move should propose. Where a row costs little, more can be screened.
 func (s *State) Proposals() int {
-	if len(s.Texts.OfKind(LabelDefinition)) > 0 {
+	const short = 24 // tokens of a reply
+	tokens := 0
+	for _, o := range s.search.Best.Outcomes {
+		tokens += o.Cost.ReplyTokens
+	}
+	if len(s.Texts.OfKind(LabelDefinition)) > 0 || len(s.Best.Tools) == 0 && tokens <= short*len(s.search.Best.Outcomes) {
 		return 4
 	}
 	return 2
@@ -122,19 +127,29 @@ func (s *State) screenRows() []dataset.Row {
 	return s.Texts.Cover(s.search.Best.Candidate.Unseen(true), 8*s.Proposals())
 }
 
-// ScreenMistakes is [State.Wrong], for the rows that edits are screened on, with the scorer's reasons.
-func (s *State) ScreenMistakes(ctx context.Context) ([]measure.Outcome, error) {
-	outcomes, _, err := s.search.Best.Candidate.Screen(ctx, s.screenRows(), false)
+// Glance returns what some texts make of the first few rows that they will be tried on. Texts that may not be tried have no outcomes.
+func (s *State) Glance(ctx context.Context, texts Texts) ([]measure.Outcome, error) {
+	const few = 4
+	c, rows := s.search.Best.Candidate.With(texts), s.screenRows()
+	switch {
+	case s.search.rejection(c) != nil:
+		return nil, nil
+	case s.HeldOut:
+		outcomes, _, err := c.Screen(ctx, rows[:min(few, len(rows))], true)
+		return outcomes, err
+	}
+	trial, err := c.Trial(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	wrong := s.sampleWrong(outcomes)
-	return wrong, s.Explain(ctx, wrong)
+	outcomes, _, err := trial(ctx, min(few, len(s.search.Validation)))
+	return outcomes, err
 }
 
-// losses returns a candidate's own loss on each row if it has one, and else what each row's score lacks.
-func losses(ctx context.Context, c Candidate, rows []dataset.Row, capReplies bool) ([]float64, error) {
-	outcomes, own, err := c.Screen(ctx, rows, capReplies)
+// losses returns the best candidate's own loss on each row, with some texts, if it has one, and else what each row's score lacks.
+func (s *State) losses(ctx context.Context, texts Texts, rows []dataset.Row, capReplies bool) ([]float64, error) {
+	outcomes, own, err := s.search.Best.Candidate.With(texts).Screen(ctx, rows, capReplies)
+	s.search.remember(texts, outcomes, true)
 	if own != nil {
 		return own, err
 	}

@@ -44,9 +44,12 @@ type Search struct {
 	lastStep   int // the number of the last step allowed
 	feedback   []string
 	unforeseen runner.Price // for each row, as the baseline showed
-	// screened holds the keys of the edits that were proposed, and failedEdits describes those that did not help.
+	// screened holds the keys of the edits that were proposed, and failedEdits the new sentences of those that did not help.
 	screened    map[string]bool
 	failedEdits []string
+	pool        pool
+	ownMutator  bool
+	looks       int // how often the best has been asked for its mistakes
 	lacks       map[*ServerLack]bool
 }
 
@@ -79,7 +82,8 @@ func New(model llm.Model, settings Settings, objective measure.Objective) *Searc
 	settings.Target = cmp.Or(settings.Target, 1)
 	settings.MaxIterations = cmp.Or(settings.MaxIterations, 20)
 	settings.MaxExamples = cmp.Or(settings.MaxExamples, 5)
-	if settings.Mutator == nil {
+	ownMutator := settings.Mutator != nil
+	if !ownMutator {
 		settings.Mutator = model
 	}
 	settings.Mutator, settings.Escalate = meter.Identify(settings.Mutator), meter.Identify(settings.Escalate)
@@ -88,7 +92,7 @@ func New(model llm.Model, settings Settings, objective measure.Objective) *Searc
 	}
 	return &Search{
 		Settings: settings, Objective: objective, Runner: NewRunner(model, settings), lastStep: settings.MaxIterations,
-		tried: map[string]bool{}, screened: map[string]bool{}, lacks: map[*ServerLack]bool{},
+		ownMutator: ownMutator, tried: map[string]bool{}, screened: map[string]bool{}, lacks: map[*ServerLack]bool{},
 	}
 }
 

@@ -1,6 +1,7 @@
 package climb
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math/rand/v2"
@@ -10,6 +11,8 @@ import (
 	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/toolspec"
+	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/internal/lists"
@@ -28,13 +31,15 @@ type State struct {
 	Training    Training
 	// OwnText reports that the starting instruction is the user's, and HeldOut that the validation rows are not the learn rows.
 	OwnText, HeldOut bool
+	// OwnMutator reports that the settings name a mutator.
+	OwnMutator bool
 	// Learn holds the rows that examples and rewrites may draw on.
 	Learn []dataset.Row
 	// Steps are the steps so far.
 	Steps []Step
 	// Feedback is what a person has said, oldest first.
 	Feedback []string
-	// FailedEdits describes the edits that [State.Screen] found not to help, oldest first.
+	// FailedEdits holds the new sentences of each edit that did not help, oldest first.
 	FailedEdits []string
 	// Rand is seeded anew for each try of a move.
 	Rand *rand.Rand
@@ -71,7 +76,7 @@ func (s *Search) state() *State {
 	return &State{
 		Settings: s.Settings, Texts: s.Best.Texts, StartTexts: s.Start.Texts(), Best: s.Best.Prompt, Start: s.Start.Prompt(), Training: s.Training,
 		OwnText: s.OwnText, HeldOut: s.HeldOut, Learn: s.Learn, Steps: steps, Feedback: s.feedback, FailedEdits: s.failedEdits,
-		Rand: rand.New(rand.NewPCG(s.Settings.Seed, 0)), search: s,
+		OwnMutator: s.ownMutator, Rand: rand.New(rand.NewPCG(s.Settings.Seed, 0)), search: s,
 	}
 }
 
@@ -106,11 +111,32 @@ func (s *State) MeanScore() float64 {
 	return mean
 }
 
-// Confusions returns the label wanted and the label given, for each validation row that got a wrong one.
+// Replies reports whether something holds of the best candidate's outcomes on the validation rows. The test must keep nothing of them.
+func (s *State) Replies(test func([]measure.Outcome) bool) bool { return test(s.search.Best.Outcomes) }
+
+// GivesResult reports whether a text's answer is the result, as it is unless a program mostly goes on to another step after it.
+func (s *State) GivesResult(text Text) bool {
+	lead := 0
+	for _, o := range s.search.Best.Outcomes {
+		if s.Training == nil && slices.ContainsFunc(o.Trace, func(e measure.Exchange) bool { return e.Text == text.Name }) {
+			if lead--; o.Trace[len(o.Trace)-1].Text == text.Name {
+				lead += 2
+			}
+		}
+	}
+	if instructions := s.Texts.OfKind(Instruction); lead == 0 && len(instructions) > 1 { // nothing shows the order, so it is taken to be that of the texts
+		return instructions[len(instructions)-1].Name == text.Name
+	}
+	return lead >= 0
+}
+
+// Confusions returns the label or tool wanted and the one given, for each validation row that got a wrong one.
 func (s *State) Confusions() (pairs [][2]string) {
 	for _, o := range measure.Mistakes(s.search.Best.Outcomes) {
 		if o.Answer.Label != "" {
 			pairs = append(pairs, [2]string{o.Row.Want[dataset.Answer], o.Answer.Label})
+		} else if want, given := s.Texts.AnswerKind(o.Row), toolspec.Called(o.Answer.ToolCalls); len(s.Best.Tools) > 0 && want != given {
+			pairs = append(pairs, [2]string{want, given})
 		}
 	}
 	return pairs
@@ -160,17 +186,21 @@ func (s *State) Ask(ctx context.Context, request string, replyTokens int) (strin
 
 // Generate is [State.Ask] for a move that holds the reply to a schema, or can use one that was cut off.
 func (s *State) Generate(ctx context.Context, request string, replyTokens int, schema json.RawMessage) (llm.Reply, error) {
-	s.requests = append(s.requests, request)
+	size := s.Best.Options.ContextSize // another size makes the server load the model again, so it grows only where it must
+	for cmp.Or(size, llm.DefaultContextSize) < words.Tokens(request)+replyTokens {
+		size = 2 * cmp.Or(size, llm.DefaultContextSize)
+	}
 	reply, err := s.search.Runner.Send(ctx, runner.RoleMutator, s.Settings.Mutator, llm.Request{
 		Messages:    []llm.Message{{Role: llm.RoleUser, Content: template.Defuse(request)}},
 		Schema:      schema,
 		MaxTokens:   replyTokens,
-		ContextSize: s.Best.Options.ContextSize, // another size would make the server load the model again
+		ContextSize: size,
 		Temperature: 0.7,
 		Seed:        1 + int(s.Rand.Int32N(1<<30)),
 	})
 	if err == nil && reply.Finish == llm.TooLong {
-		err = NoCandidate("the request is too long for the model that writes the changes")
+		return reply, ErrTooLong
 	}
+	s.requests = append(s.requests, request)
 	return reply, err
 }

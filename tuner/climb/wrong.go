@@ -21,6 +21,28 @@ func (s *State) Wrong(ctx context.Context) ([]measure.Outcome, error) {
 	return s.sampleWrong(outcomes), nil
 }
 
+// Mistakes is [State.Wrong] for a move on words. It adds the scorer's reasons, and half as many rows that are right.
+// It starts with the rows that edits are screened on, and looks further each time, so that a mutator meets new ones.
+func (s *State) Mistakes(ctx context.Context) (wrong, right []measure.Outcome, err error) {
+	best, limit := s.search.Best.Candidate, s.Settings.MaxExamples
+	enough := limit + s.search.looks*limit/2
+	s.search.looks++
+	var outcomes []measure.Outcome
+	for block := range slices.Chunk(s.Texts.Cover(best.Unseen(true), learnLimit), 8) {
+		more, _, err := best.Screen(ctx, block, false)
+		if err != nil {
+			return nil, nil, err
+		}
+		if outcomes = append(outcomes, more...); len(measure.Mistakes(outcomes)) >= enough {
+			break
+		}
+	}
+	wrong = s.sampleWrong(outcomes)
+	right = slices.DeleteFunc(outcomes, func(o measure.Outcome) bool { return o.Unscored || o.Mistake != "" || o.Score < 1 })
+	s.Rand.Shuffle(len(right), func(i, j int) { right[i], right[j] = right[j], right[i] })
+	return wrong, right[:min(len(right), (len(wrong)+1)/2)], s.Explain(ctx, wrong)
+}
+
 func (s *State) sampleWrong(outcomes []measure.Outcome) []measure.Outcome {
 	limit, wrong := s.Settings.MaxExamples, measure.Mistakes(outcomes)
 	if len(wrong) == 0 { // all pass, but some could be better

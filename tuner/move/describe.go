@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/tuner/climb"
@@ -25,7 +24,7 @@ func describeMove(s *climb.State) []climb.Move {
 	if s.Settings.Plain {
 		turns = 2
 	}
-	return []climb.Move{editMove("describe", turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
+	return []climb.Move{editMove("describe", "", turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
 		for _, definitions := range toDescribe(s) {
 			e, err := describe(ctx, s, definitions)
 			if err != nil {
@@ -42,7 +41,7 @@ func describeMove(s *climb.State) []climb.Move {
 	})}
 }
 
-// together returns the edit that makes several at once; of two on one name, the first counts. A
+// together returns the edit that makes several at once; of two on one name, the last counts. A
 // label that alone has a definition draws rows from the others, so many can help where each fails.
 func together(edits []climb.Edit) (all climb.Edit) {
 	for _, e := range edits {
@@ -50,7 +49,7 @@ func together(edits []climb.Edit) (all climb.Edit) {
 	}
 	all.What = "a definition of " + strings.Join(all.Targets, ", ")
 	all.Apply = func(texts climb.Texts) climb.Texts {
-		for _, e := range slices.Backward(edits) {
+		for _, e := range edits {
 			texts = e.Apply(texts)
 		}
 		return texts
@@ -100,58 +99,55 @@ func confusedPairs(definitions climb.Texts, confusions [][2]string, n int) (pair
 }
 
 // describe has the mutator write a line on each of some labels or fields.
-func describe(ctx context.Context, s *climb.State, definitions climb.Texts) (e climb.Edit, _ error) {
-	var samples []sampled
-	for _, text := range definitions {
-		samples = append(samples, sampled{text.Defines, samplesOf(s, text)})
-	}
-	lines := map[string]string{}
+func describe(ctx context.Context, s *climb.State, definitions climb.Texts) (climb.Edit, error) {
+	samples := lists.Map(definitions, func(text climb.Text) rowGroup { return rowGroup{text.Defines, samplesOf(s, text)} })
+	var edits []climb.Edit
 	for i, text := range definitions {
-		name := text.Defines
-		b, kind := brief{Text: excerpt(mainInstruction(s.StartTexts).Body), Name: name, Samples: samples[i : i+1], Feedback: s.Feedback}, "label"
+		b, kind := brief{Text: mainInstruction(s.StartTexts).Body, Name: text.Defines, Groups: samples[i : i+1], Feedback: s.Feedback}, "label"
 		switch text.Kind {
 		case climb.LabelDefinition: // both requests start alike, so the server reads the rows once
-			b.Samples, b.Other = samples, definitions[1-i].Defines
+			b.Groups, b.Other = samples, definitions[1-i].Defines
 		case climb.FieldDefinition:
 			kind = "field"
 		}
-		if len(samples[i].Texts) == 0 {
+		if len(samples[i].Rows) == 0 {
 			continue
 		}
-		line, err := sentences(ctx, s, b.render(kind), name, 1)
+		line, err := sentence(ctx, s, b, kind, text.Defines)
 		if err != nil {
-			return e, err
+			return climb.Edit{}, err
 		}
 		if line != "" {
-			e.Targets, lines[name] = append(e.Targets, name), line
+			edits = append(edits, definition(s, text, line))
 		}
 	}
-	e.What = "a definition of " + strings.Join(e.Targets, ", ")
-	e.Apply = func(texts climb.Texts) climb.Texts {
-		for _, text := range definitions {
-			if line := lines[text.Defines]; line != "" {
-				texts = defined(texts, s.StartTexts, text, line)
-			}
-		}
-		return texts
-	}
-	return e, nil
+	return together(edits), nil
 }
 
-// samplesOf returns a few learn rows' texts for a label, or their values for a field.
-func samplesOf(s *climb.State, definition climb.Text) []string {
+// definition returns the edit that gives a label or a field a line, or a tool or a parameter that line in place of its description.
+func definition(s *climb.State, text climb.Text, line string) climb.Edit {
+	text.Unsent = text.Unsent || s.Settings.TextOnly
+	return climb.Edit{What: "a definition of " + text.Defines, Targets: []string{text.Defines}, Apply: func(texts climb.Texts) climb.Texts {
+		if text.Kind == climb.ToolDescription || text.Kind == climb.ParameterDescription {
+			return texts.With(text.Name, line)
+		}
+		return defined(texts, s.StartTexts, text, line)
+	}}
+}
+
+// samplesOf returns a few learn rows' texts for a label or a tool, or their values for a field.
+func samplesOf(s *climb.State, definition climb.Text) (samples []shownRow) {
 	name := definition.Defines
-	var samples []string
 	for _, i := range s.Rand.Perm(len(s.Learn)) {
 		row := s.Learn[i]
 		sample := row.Want[name]
 		if definition.Kind != climb.FieldDefinition {
-			if sample = ""; row.Want[dataset.Answer] == name || definition.Kind == climb.TagDefinition && slices.Contains(prompts.LabelsOf(row), name) {
+			if sample = ""; s.Texts.AnswerKind(row) == name || definition.Kind == climb.TagDefinition && slices.Contains(prompts.LabelsOf(row), name) {
 				sample = words.Labelled(row.Input)
 			}
 		}
-		if sample = excerpt(sample); sample != "" && !slices.Contains(samples, sample) && len(samples) < s.Settings.MaxExamples {
-			samples = append(samples, sample)
+		if sample != "" && len(samples) < s.Settings.MaxExamples && !slices.ContainsFunc(samples, func(row shownRow) bool { return row.Input == sample }) {
+			samples = append(samples, shownRow{Input: sample})
 		}
 	}
 	return samples

@@ -15,6 +15,10 @@ var titles = map[string]string{
 	"enforce":   "require the answer's format",
 	"describe":  "write definitions",
 	"induce":    "write an instruction",
+	"brevity":   "ask for a bare answer",
+	"redefine":  "mend definitions",
+	"calling":   "say when to call",
+	"merge":     "merge two versions",
 	"rule":      "edit a rule",
 	"rewrite":   "rewrite the text",
 	"feedback":  "add your feedback",
@@ -77,7 +81,7 @@ func ForLabels(s *climb.State) []climb.Move {
 	if s.Settings.Classic {
 		return []climb.Move{Rewrite()}
 	}
-	return textFirst(s, classifierFirst(s, examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s), shortenMove(s)))
+	return textFirst(s, classifierFirst(s, examplesMove(s), retrieveMove(s), describeMove(s), rewriteMove(s, mainInstruction(s.Texts)), shortenMove(s)))
 }
 
 // ForFields returns the moves for a prompt that extracts fields.
@@ -85,7 +89,7 @@ func ForFields(s *climb.State) []climb.Move {
 	if s.Settings.Classic {
 		return []climb.Move{Rewrite()}
 	}
-	return textFirst(s, classifierFirst(s, examplesMove(s), describeMove(s), retrieveMove(s), rewriteMove(s), shortenMove(s)))
+	return textFirst(s, classifierFirst(s, examplesMove(s), describeMove(s), retrieveMove(s), rewriteMove(s, mainInstruction(s.Texts)), shortenMove(s)))
 }
 
 // ForText returns the moves for a prompt that writes free text.
@@ -102,27 +106,37 @@ func ForText(s *climb.State) []climb.Move {
 	return textFirst(s, slices.Concat(examples, retrieveMove(s), textMoves(s), shortenMove(s)))
 }
 
-// textFirst puts the edits before a task's other moves in a plain search, and where
-// the starting text is the user's: a fitted prompt shows less of what words can gain.
-func textFirst(s *climb.State, others []climb.Move) (moves []climb.Move) {
-	if !s.Settings.Plain && (!s.OwnText || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0) {
+// textFirst puts the moves on words before a task's others in a plain search. Where the text or the mutator is the
+// user's own, they have the search to themselves while they pay, for up to half of it: a fitted prompt hides what words can gain.
+func textFirst(s *climb.State, others []climb.Move) []climb.Move {
+	if s.Settings.Plain {
+		return slices.Concat(enforceMove(s), textMoves(s), others)
+	}
+	if !s.OwnText && !s.OwnMutator || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
 		return others
 	}
-	for _, move := range slices.Concat(describeMove(s), induceMove(s), ruleMove(s)) {
-		if s.Settings.Plain || s.Tries(move.Name) == 0 {
-			moves = append(moves, move)
-		}
+	if moves := textMoves(s); s.Due(moves) && !s.HalfSpent() {
+		return slices.Concat(enforceMove(s), moves)
 	}
-	return slices.Concat(enforceMove(s), moves, others)
+	return slices.Concat(enforceMove(s), others)
 }
 
-// textMoves returns the moves on a prompt's words. A calibration already
-// corrects most of what a rule would, so a calibrated prompt gets fewer.
+// textMoves returns the moves on words. Each instruction has moves of its own, so turns go to the one that pays.
+// A calibration already corrects most of what a rule would, so a calibrated prompt gets fewer.
 func textMoves(s *climb.State) []climb.Move {
 	if prompts.Calibrated(s.Best) && len(s.Feedback) == 0 {
-		return slices.Concat(describeMove(s), rewriteMove(s))
+		return slices.Concat(describeMove(s), rewriteMove(s, mainInstruction(s.Texts)))
 	}
-	return slices.Concat(describeMove(s), induceMove(s), ruleMove(s), rewriteMove(s))
+	var first, guesses, rewrites, small []climb.Move
+	for _, text := range slices.Backward(s.Texts.OfKind(climb.Instruction)) {
+		first, rewrites, small = append(first, brevityMove(s, text)...), append(rewrites, rewriteMove(s, text)...), append(small, ruleMove(text)...)
+		if isVague(s, text) {
+			guesses = append(guesses, induceMove(s, text)...)
+		} else {
+			small = append(small, induceMove(s, text)...)
+		}
+	}
+	return slices.Concat(first, describeMove(s), guesses, rewrites, redefineMove(s, s.Texts.Definitions()), mergeMove(s), small)
 }
 
 // classifierFirst puts the moves that train a classifier before those on the model, which

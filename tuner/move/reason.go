@@ -32,7 +32,6 @@ func alwaysReasonMove(s *climb.State) []climb.Move {
 // reasonLast adds the move that tries reasoning after all others. It makes a row many times
 // slower, so it is tried only where many rows are still wrong, and nothing follows it.
 func reasonLast(s *climb.State, others []climb.Move) []climb.Move {
-	const goodEnough = 0.8
 	switch {
 	case s.Settings.Reason != climb.ReasonAuto || s.Settings.Plain:
 		return others

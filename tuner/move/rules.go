@@ -6,77 +6,37 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/tuner/climb"
-	"github.com/prompttune/prompttune/tuner/internal/lists"
 	"github.com/prompttune/prompttune/tuner/measure"
 )
 
-// induceMove has the mutator work out an instruction from labelled rows, several times from different
-// ones. It sees the starting text: shown an instruction of its own, it writes that again.
-func induceMove(s *climb.State) []climb.Move {
-	labels, hasFields := s.Texts.OfKind(climb.LabelDefinition, climb.TagDefinition).Defined(), len(s.Texts.OfKind(climb.FieldDefinition)) > 0
-	rows := slices.DeleteFunc(slices.Clone(s.Learn), func(row dataset.Row) bool {
-		return row.Want == nil || !hasFields && words.Join(row.Want) == ""
-	})
-	if len(rows) == 0 || len(labels) > manyLabels {
-		return nil
-	}
-	return []climb.Move{editMove("induce", 1, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
-		for _, text := range slices.Repeat(s.Texts.OfKind(climb.Instruction), s.Proposals()) {
-			s.Rand.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-			shown := lists.Map(s.Texts.Cover(rows, max(2*s.Settings.MaxExamples, len(labels))), func(row dataset.Row) measure.Outcome { return measure.Outcome{Row: row} })
-			s.Rand.Shuffle(len(shown), func(i, j int) { shown[i], shown[j] = shown[j], shown[i] })
-			b := brief{Text: excerpt(s.StartTexts.Get(text.Name)), Groups: groupMistakes(shown, text.Name), Labels: strings.Join(labels, ", "), Feedback: s.Feedback}
-			rule, err := newRule(ctx, s, text, b.render("induce"), 2, shown)
-			if err != nil {
-				return nil, err
-			}
-			if rule != "" && !restates(rule, text.Body) {
-				edits = append(edits, addition(s.Texts, text.Name, rule, "instruction"))
-			}
-		}
-		return edits, nil
-	})}
-}
-
-// ruleMove adds a rule against each of the commonest mistakes, changes one rule, or drops one.
-func ruleMove(*climb.State) []climb.Move { return []climb.Move{editMove("rule", 1, proposeRules)} }
-
-func proposeRules(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
-	wrong, err := s.ScreenMistakes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(wrong) == 0 {
-		return nil, climb.NoCandidate("none of the rows that it may learn from is wrong")
-	}
-	for _, text := range s.Texts.OfKind(climb.Instruction) {
-		more, err := rulesFor(ctx, s, text, wrong)
+// ruleMove adds a rule against each of a text's commonest mistakes, changes one rule, or drops one.
+func ruleMove(text climb.Text) []climb.Move {
+	return []climb.Move{editMove("rule", text.Name, 1, func(ctx context.Context, s *climb.State) ([]climb.Edit, error) {
+		wrong, _, err := mistakes(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, more...)
-	}
-	return edits, nil
+		return rulesFor(ctx, s, text, wrong)
+	})}
 }
 
 func rulesFor(ctx context.Context, s *climb.State, text climb.Text, wrong []measure.Outcome) (edits []climb.Edit, _ error) {
-	groups, failed := groupMistakes(wrong, text.Name), s.FailedEdits
+	b := briefOn(s, text, wrong)
+	groups := b.Groups
 	if len(groups) == 0 {
 		return nil, nil
 	}
-	b := brief{Text: excerpt(text.Body), Feedback: s.Feedback, Tried: failed[max(0, len(failed)-2):]}
 	for i := range s.Proposals() / 2 {
 		b.Groups = groups[i%len(groups):][:1]
-		rule, err := newRule(ctx, s, text, b.render("rule"), 1, wrong)
+		rule, err := newRule(ctx, s, text, b, "rule", wrong)
 		if err != nil {
 			return nil, err
 		}
 		if rule != "" && !restates(rule, text.Body) {
-			edits = append(edits, addition(s.Texts, text.Name, rule, b.Groups[0].Mistake))
+			edits = append(edits, addition(s.Texts, text.Name, rule, b.Groups[0].Name))
 		}
 	}
 	rules := editableRules(s, text)
@@ -84,7 +44,7 @@ func rulesFor(ctx context.Context, s *climb.State, text climb.Text, wrong []meas
 		return edits, nil
 	}
 	b.Name, b.Groups = rules[s.Rand.IntN(len(rules))], groups[:1]
-	rule, err := newRule(ctx, s, text, b.render("change"), 1, wrong)
+	rule, err := newRule(ctx, s, text, b, "change", wrong)
 	if rule != "" {
 		edits = append(edits, replacement(s.Texts, text.Name, b.Name, rule))
 	}
@@ -92,8 +52,8 @@ func rulesFor(ctx context.Context, s *climb.State, text climb.Text, wrong []meas
 }
 
 // newRule returns the mutator's rule, or "" if it is in the text already or quotes a row that was shown.
-func newRule(ctx context.Context, s *climb.State, text climb.Text, request string, most int, shown []measure.Outcome) (string, error) {
-	rule, err := sentences(ctx, s, request, "instruction", most)
+func newRule(ctx context.Context, s *climb.State, text climb.Text, b brief, request string, shown []measure.Outcome) (string, error) {
+	rule, err := sentence(ctx, s, b, request, "instruction")
 	if words.Contains(text.Body, rule) || quotes(rule, text.Body, shown) {
 		return "", err
 	}
@@ -119,7 +79,7 @@ func editableRules(s *climb.State, text climb.Text) []string {
 	return slices.DeleteFunc(all[1:], func(rule string) bool {
 		without := replacement(s.Texts, text.Name, rule, "").Apply(s.Texts)
 		locked := slices.ContainsFunc(s.Settings.Keep, func(passage string) bool { return !without.Hold(passage) })
-		return locked || len(words.Find(rule)) < 3 || len(template.Used(rule, text.Placeholders)) > 0
+		return locked || rule == answerLineOf(s, text).sentence || len(words.Find(rule)) < 3 || len(template.Used(rule, text.Placeholders)) > 0
 	})
 }
 
@@ -137,12 +97,6 @@ func replacement(texts climb.Texts, name, old, rule string) climb.Edit {
 	}
 	return climb.Edit{What: what + naming(texts, name), Targets: []string{name + ": " + old}, Apply: func(texts climb.Texts) climb.Texts {
 		text := texts.Named(name)
-		before, after, _ := strings.Cut(text.Body, old)
-		if rule == "" && strings.HasSuffix(before, "\n") {
-			after = strings.TrimPrefix(strings.TrimLeft(after, " "), "\n")
-		} else if rule == "" {
-			before = strings.TrimRight(before, " ")
-		}
-		return texts.With(name, strings.TrimSpace(before+template.Escape(rule, text.Placeholders)+after))
+		return texts.With(name, cutSentence(text.Body, old, template.Escape(rule, text.Placeholders)))
 	}}
 }

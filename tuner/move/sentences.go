@@ -17,42 +17,72 @@ import (
 var preamble = regexp.MustCompile(`(?i)^(sure|certainly|of course|okay|here('s| is| are))\b|\b((new|improved|revised|updated|better|missing) (prompt|instruction|version|rule)|(enhance|improve|refine) (the|this)\b.*\b(prompt|task|model)|language model)\b`)
 
 // sentenceTokens has room for a sentence.
-const sentenceTokens = 40
+const sentenceTokens = 72
 
 // memberText matches the text of an object's first member, even where the reply was cut off in it.
 var memberText = regexp.MustCompile(`^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*("(?:[^"\\]|\\.)*)`)
 
-// sentences returns the first few whole sentences that the mutator writes, or "". They are asked for as
+// sentence returns the first whole sentence that the mutator writes, or "". It is asked for as
 // the value of a name in an object: asked in words alone, a small model introduces, lists and comments.
-func sentences(ctx context.Context, s *climb.State, request, name string, most int) (string, error) {
+func sentence(ctx context.Context, s *climb.State, b brief, request, name string) (string, error) {
 	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s:{"type":"string"}},"required":[%[1]s],"additionalProperties":false}`, value.JSON(name))
-	reply, err := s.Generate(ctx, request, 8+sentenceTokens*most+words.Tokens(name), schema)
+	reply, err := ask(ctx, s, b, request, sentenceTokens+words.Tokens(name), schema)
 	if match := memberText.FindStringSubmatch(replytext.Answer(reply.Text)); match != nil {
 		reply.Text = value.FromJSON([]byte(match[1] + `"`))
 	}
-	if strings.Contains(reply.Text, "JSON") && strings.Count(request, "JSON") == 1 { // it repeats what was asked of its own reply
+	if speaksOfItsReply(reply.Text, b) {
 		return "", err
 	}
-	return firstSentences(reply, most), err
+	return firstSentence(reply), err
 }
 
-// firstSentences returns up to most whole sentences of a reply, without any preamble.
-func firstSentences(reply llm.Reply, most int) string {
-	all, whole := words.Sentences(replytext.Answer(reply.Text)), []string(nil)
+// speaksOfItsReply reports whether a mutator's text repeats what was asked of its own reply.
+func speaksOfItsReply(text string, b brief) bool {
+	return strings.Contains(text, "JSON") && !strings.Contains(value.JSON(b), "JSON")
+}
+
+// valuesOf returns the texts that a reply in JSON gives under a name, at any depth, as far as it
+// goes. A reply that is no JSON at all, from a server that ignores schemas, is one such text.
+func valuesOf(reply llm.Reply, name string) (values []string) {
+	text := replytext.Answer(reply.Text)
+	start := strings.Index(text, `{`)
+	if start < 0 || !strings.Contains(text[start:], `"`) {
+		if reply.Finish != llm.Complete || text == "" {
+			return nil
+		}
+		return []string{text}
+	}
+	key := ""
+	for _, match := range jsonString.FindAllStringSubmatch(text[start:], -1) {
+		if decoded := value.FromJSON([]byte(match[1])); match[2] != "" {
+			key = decoded
+		} else if key == name {
+			values = append(values, strings.TrimSpace(decoded))
+		}
+	}
+	return values
+}
+
+// jsonString matches a whole string, and the colon that makes it a key.
+var jsonString = regexp.MustCompile(`("(?:[^"\\]|\\.)*")\s*(:?)`)
+
+// firstSentence returns the first whole sentence of a reply, without any preamble.
+func firstSentence(reply llm.Reply) string {
+	all := words.Sentences(replytext.Answer(reply.Text))
 	for i, sentence := range all {
 		sentence = strings.TrimLeft(strings.ReplaceAll(sentence, "**", ""), "-*# ")
 		if reply.Finish != llm.Complete && i == len(all)-1 && !words.EndsSentence(sentence) {
 			end := strings.LastIndexAny(sentence, ",;")
-			if end < 0 || len(whole) > 0 {
+			if end < 0 {
 				break
 			}
 			sentence = sentence[:end] + "."
 		}
-		if len(words.Find(sentence)) >= 2 && !strings.HasSuffix(sentence, ":") && !preamble.MatchString(sentence) && len(whole) < most {
-			whole = append(whole, sentence)
+		if len(words.Find(sentence)) >= 2 && !strings.HasSuffix(sentence, ":") && !preamble.MatchString(sentence) {
+			return unquoted(sentence)
 		}
 	}
-	return unquoted(strings.Join(whole, " "))
+	return ""
 }
 
 // unquoted returns a text without the quotes that stand around all of it, or open it and never close.
