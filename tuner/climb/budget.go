@@ -54,12 +54,15 @@ func (s *Search) scoreBaseline(ctx context.Context) error {
 	return s.Record(step)
 }
 
-// ReserveFor keeps back what it takes to test the baseline and the winner, be that the best or the candidate.
+// ReserveFor keeps back what it takes to test the baseline and the winner, be that the best or the candidate, and the best that can be pasted.
 func (s *Search) ReserveFor(candidate Candidate) {
 	if s.Runner.Budget.Limit == (runner.Price{}) {
 		return
 	}
 	winner := s.priceOf(candidate, s.TestRows).Max(s.priceOf(s.Best.Candidate, s.TestRows))
+	if s.pasted.Number > 1 && !candidate.Traits().Pastes {
+		winner = s.priceOf(candidate, s.TestRows).Plus(s.priceOf(s.pasted.Candidate, s.TestRows)).Max(winner)
+	}
 	s.Runner.Budget.Reserve = s.priceOf(s.Start, s.TestRows).Plus(winner)
 }
 

@@ -49,6 +49,8 @@ type Traits struct {
 	Slow bool
 	// LearnsFromReplies reports that it is trained on the replies to the rows scored so far.
 	LearnsFromReplies bool
+	// Pastes reports that it is one request, the same for every row, which any tool can send.
+	Pastes bool
 	// MinRows is the fewest rows on which it can be judged.
 	MinRows int
 }

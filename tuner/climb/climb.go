@@ -156,6 +156,9 @@ func (s *Search) Record(step Scored) error {
 	if step.Kept {
 		s.winner = step.Candidate
 	}
+	if step.Kept && step.Candidate.Traits().Pastes {
+		s.pasted = step
+	}
 	if step.Kept && step.Rows > 0 {
 		s.Best, s.looks = step, 0
 	}

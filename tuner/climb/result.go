@@ -58,6 +58,8 @@ type Result struct {
 	ScoredOn string          `json:"scored_on"`
 	Baseline measure.Measure `json:"baseline"`
 	Best     measure.Measure `json:"best"`
+	// Pasted is set if the best cannot be pasted into any tool, and an earlier step can.
+	Pasted *Pasted `json:"pasted,omitempty"`
 	// NoModel holds what simple methods score on the same rows with no chat call, by
 	// name: "commonest label" or "labels", "words alone", "embeddings alone", "words and embeddings",
 	// "all null", "commonest values", "tagger alone", "input copied".
@@ -68,4 +70,11 @@ type Result struct {
 	Dropped []string `json:"dropped_sentences,omitempty"`
 	// Notes say what the search gave up, such as calibration on a server with no log probabilities.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Pasted is the best step that is only text, examples and a schema, with its score on the test rows, and how that compares with the start's.
+type Pasted struct {
+	Step int `json:"step"`
+	measure.Measure
+	measure.Comparison
 }

@@ -39,6 +39,7 @@ type Search struct {
 	Stop  StopReason
 
 	winner     Candidate       // of the last kept step, which may not have been scored
+	pasted Scored // the last kept step that can be pasted
 	tried      map[string]bool // by key
 	schedule   schedule
 	lastStep   int // the number of the last step allowed
@@ -48,7 +49,6 @@ type Search struct {
 	screened    map[string]bool
 	failedEdits []string
 	pool        pool
-	ownMutator  bool
 	looks       int // how often the best has been asked for its mistakes
 	lacks       map[*ServerLack]bool
 }
@@ -82,8 +82,7 @@ func New(model llm.Model, settings Settings, objective measure.Objective) *Searc
 	settings.Target = cmp.Or(settings.Target, 1)
 	settings.MaxIterations = cmp.Or(settings.MaxIterations, 20)
 	settings.MaxExamples = cmp.Or(settings.MaxExamples, 5)
-	ownMutator := settings.Mutator != nil
-	if !ownMutator {
+	if settings.Mutator == nil {
 		settings.Mutator = model
 	}
 	settings.Mutator, settings.Escalate = meter.Identify(settings.Mutator), meter.Identify(settings.Escalate)
@@ -92,7 +91,7 @@ func New(model llm.Model, settings Settings, objective measure.Objective) *Searc
 	}
 	return &Search{
 		Settings: settings, Objective: objective, Runner: NewRunner(model, settings), lastStep: settings.MaxIterations,
-		ownMutator: ownMutator, tried: map[string]bool{}, screened: map[string]bool{}, lacks: map[*ServerLack]bool{},
+		tried: map[string]bool{}, screened: map[string]bool{}, lacks: map[*ServerLack]bool{},
 	}
 }
 

@@ -76,6 +76,8 @@ type Settings struct {
 	EscalateModel llm.Info  `json:"-"`
 	// Mutator writes rewrites and descriptions. The default is the model being tuned.
 	Mutator llm.Model `json:"-"`
+	// WordsFirst gives the moves on words more turns, before anything is trained. It suits a capable mutator.
+	WordsFirst bool `json:"-"`
 	// RewriteRequest replaces the built-in request for a rewrite.
 	RewriteRequest func(text string, wrong []measure.Outcome, feedback []string) string `json:"-"`
 	// ReadRewrite replaces the reading of a rewrite from <prompt>...</prompt>.

@@ -31,8 +31,6 @@ type State struct {
 	Training    Training
 	// OwnText reports that the starting instruction is the user's, and HeldOut that the validation rows are not the learn rows.
 	OwnText, HeldOut bool
-	// OwnMutator reports that the settings name a mutator.
-	OwnMutator bool
 	// Learn holds the rows that examples and rewrites may draw on.
 	Learn []dataset.Row
 	// Steps are the steps so far.
@@ -76,7 +74,7 @@ func (s *Search) state() *State {
 	return &State{
 		Settings: s.Settings, Texts: s.Best.Texts, StartTexts: s.Start.Texts(), Best: s.Best.Prompt, Start: s.Start.Prompt(), Training: s.Training,
 		OwnText: s.OwnText, HeldOut: s.HeldOut, Learn: s.Learn, Steps: steps, Feedback: s.feedback, FailedEdits: s.failedEdits,
-		OwnMutator: s.ownMutator, Rand: rand.New(rand.NewPCG(s.Settings.Seed, 0)), search: s,
+		Rand: rand.New(rand.NewPCG(s.Settings.Seed, 0)), search: s,
 	}
 }
 

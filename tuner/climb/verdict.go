@@ -31,6 +31,9 @@ func (s *Search) test(ctx context.Context, result *Result) error {
 		return s.scoreNoModel(ctx, result, nil, s.Validation)
 	}
 	candidates := []Candidate{s.Start}
+	if !s.winner.Traits().Pastes && s.pasted.Number > 1 {
+		candidates = append(candidates, s.pasted.Candidate)
+	}
 	if slices.ContainsFunc(s.Steps[1:], func(step Step) bool { return step.Kept }) {
 		candidates = append(candidates, s.winner)
 	}
@@ -55,6 +58,10 @@ func (s *Search) test(ctx context.Context, result *Result) error {
 	}
 	result.ScoredOn, result.Baseline, result.Best = "test", measures[0], measures[len(measures)-1]
 	result.Comparison = s.Objective.Pair(result.Baseline.Outcomes, result.Best.Outcomes).Compare()
+	if !s.winner.Traits().Pastes && s.pasted.Number > 0 {
+		m := measures[max(0, len(measures)-2)]
+		result.Pasted = &Pasted{s.pasted.Number, m, s.Objective.Pair(result.Baseline.Outcomes, m.Outcomes).Compare()}
+	}
 	s.noteTooLong(result.Best.Outcomes)
 	result.Notes = s.Notes
 	return s.scoreNoModel(ctx, result, s.Known(), s.TestRows)

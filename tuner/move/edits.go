@@ -21,7 +21,7 @@ const goodEnough = 0.8
 
 // persistence returns how often a move that writes freely may fail: more often where nothing but words can gain, or a mutator was brought in for them.
 func persistence(s *climb.State) int {
-	if !prompts.Calibrated(s.Best) && (s.Settings.Plain || s.Training == nil || s.OwnMutator) {
+	if !prompts.Calibrated(s.Best) && (s.Settings.Plain || s.Training == nil || s.Settings.WordsFirst) {
 		return 3
 	}
 	return 1

@@ -106,17 +106,20 @@ func ForText(s *climb.State) []climb.Move {
 	return textFirst(s, slices.Concat(examples, retrieveMove(s), textMoves(s), shortenMove(s)))
 }
 
-// textFirst puts the moves on words before a task's others in a plain search. Where the text or the mutator is the
-// user's own, they have the search to themselves while they pay, for up to half of it: a fitted prompt hides what words can gain.
+// textFirst puts the moves on words before a task's others in a plain search. Where the text is the user's own, or the
+// settings ask, they have the search to themselves while they pay, for up to half of it: a fitted prompt hides what words can gain.
 func textFirst(s *climb.State, others []climb.Move) []climb.Move {
 	if s.Settings.Plain {
 		return slices.Concat(enforceMove(s), textMoves(s), others)
 	}
-	if !s.OwnText && !s.OwnMutator || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
+	if !s.OwnText && !s.Settings.WordsFirst || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
 		return others
 	}
 	if moves := textMoves(s); s.Due(moves) && !s.HalfSpent() {
-		return slices.Concat(enforceMove(s), moves)
+		for i := range others {
+			others[i].Last = true
+		}
+		return slices.Concat(enforceMove(s), moves, others)
 	}
 	return slices.Concat(enforceMove(s), others)
 }

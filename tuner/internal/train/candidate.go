@@ -56,7 +56,7 @@ func (c candidate) Key() string { return candidateKey(c.p) }
 func (c candidate) Price(rows []dataset.Row) runner.Price { return c.s.Runner.Unpaid(c.p, rows) }
 
 func (c candidate) Traits() climb.Traits {
-	traits := climb.Traits{Slow: prompts.IsSlow(c.p), LearnsFromReplies: needsReplies(c.p)}
+	traits := climb.Traits{Slow: prompts.IsSlow(c.p), LearnsFromReplies: needsReplies(c.p), Pastes: c.p.IsOneRequest()}
 	if c.p.Calibration != nil {
 		traits.MinRows = max(32, min(4*len(c.p.Labels), len(c.s.Validation)/2))
 	}
