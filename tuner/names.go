@@ -16,6 +16,7 @@ type (
 	Settings   = climb.Settings
 	Result     = climb.Result
 	Step       = climb.Step
+	Pasted     = climb.Pasted
 	StopReason = climb.StopReason
 	Move       = climb.Move
 	State      = climb.State

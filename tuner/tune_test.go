@@ -262,7 +262,7 @@ func TestARewriteThatAnswersARowIsRefused(t *testing.T) {
 	})
 	result := tune(t, tuner.Multiclass(colours), obedient(), thirds(rows), tuner.Settings{Plain: true, Shots: -1, Mutator: mutator})
 	at := slices.IndexFunc(result.Steps, func(s tuner.Step) bool { return s.Move == "rewrite" })
-	if at < 0 || result.Steps[at].Reason != "the rewrite quotes a row" || strings.Contains(result.Prompt.Text, "ITEM") {
+	if at < 0 || result.Steps[at].Reason != "the rewrite only quotes rows" || strings.Contains(result.Prompt.Text, "ITEM") {
 		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)
 	}
 }
@@ -274,7 +274,7 @@ func TestRewritesAreRepairedOrRefusedUnpaid(t *testing.T) {
 		`<prompt>Like {"a": 1}, not {oops}: {content}</prompt>`:     `Like {"a": 1}, not {oops}: {content}`,
 		"<prompt>Use {labels} on {content}</prompt>":                "invents a placeholder",
 		"<prompt>Sort,  not {oops}:\n{content}</prompt>":            "changes nothing",
-		"<prompt>" + strings.Repeat("Be good. ", 200) + "</prompt>": "too long",
+		"<prompt>" + strings.Repeat("Be good. ", 500) + "</prompt>": "too long",
 		"<prompt>Sort the":                                          "holds no prompt",
 	} {
 		model := obedient()

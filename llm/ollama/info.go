@@ -51,6 +51,18 @@ func Models(ctx context.Context, server llm.Server) ([]string, error) {
 	return names(listed), err
 }
 
+// Larger returns the names of a server's models whose weights take more than so many bytes, the largest first.
+func Larger(ctx context.Context, server llm.Server, than int64) ([]string, error) {
+	m, err := New("", server)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := list(ctx, m.client)
+	listed = slices.DeleteFunc(listed, func(entry api.ListModelResponse) bool { return entry.Size <= than })
+	slices.SortStableFunc(listed, func(a, b api.ListModelResponse) int { return cmp.Compare(b.Size, a.Size) })
+	return names(listed), err
+}
+
 // A description is what the server's metadata say of a model.
 type description struct {
 	llm.Info

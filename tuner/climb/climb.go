@@ -58,7 +58,7 @@ func (s *Search) try(ctx context.Context, move Move, state *State) (Scored, erro
 	}
 	var step Scored
 	if err == nil {
-		s.tried[candidate.Key()] = true
+		s.tried[candidate.Key()], move.Screened = true, move.Screened && !state.unscreened
 		step, err = s.race(ctx, move, candidate)
 	}
 	if step.Candidate != nil {

@@ -43,6 +43,7 @@ func (s *State) Screen(ctx context.Context, edits []Edit) (Texts, error) {
 	if tried == 0 {
 		return nil, NoCandidate("the model suggested no change that could be used")
 	}
+	s.unscreened = tried == 1
 	for _, round := range []struct{ rows, leaders, over int }{{len(rows) / 4, 4, 5}, {(len(rows) + 1) / 2, 2, 1}, {len(rows), 2, 1}} {
 		if len(running) <= round.over {
 			continue

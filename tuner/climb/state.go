@@ -44,8 +44,9 @@ type State struct {
 	// Change is for the move to set: what it changed, in a few words, such as "16 examples".
 	Change string
 
-	search   *Search
-	requests []string // to the mutator, in this step
+	search     *Search
+	unscreened bool     // the move had one edit, which went straight to the race
+	requests   []string // to the mutator, in this step
 }
 
 // Training says what can be trained for a prompt on the rows of a search.

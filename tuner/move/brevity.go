@@ -44,9 +44,12 @@ func answerLineOf(s *climb.State, text climb.Text) answerLine {
 	if len(distinct) <= manyLabels && 3*len(distinct) <= len(wants) {
 		return answerLine{"Reply with only one of these, and no explanation: " + strings.Join(distinct, ", ") + ".", longest}
 	}
-	sentence := fmt.Sprintf("Reply with only the answer, in at most %d words, and no explanation", longest)
-	if longest == 1 {
-		sentence = "Reply with only the answer, in one word, and no explanation"
+	// A small model writes a number of words back, so one is given only for long answers.
+	sentence := "Reply with only the answer, and no explanation"
+	if longest > 30 {
+		sentence = fmt.Sprintf("Reply with only the answer, in at most %d words, and no explanation", longest)
+	} else if longest <= 3 {
+		sentence = "Reply with only the answer, in a word or two, and no explanation"
 	}
 	if !slices.ContainsFunc(wants, words.EndsSentence) {
 		sentence += " or full stop"
@@ -72,9 +75,10 @@ func (l answerLine) closing(texts climb.Texts, name string) climb.Texts {
 }
 
 // brevityMove adds the answer's line where replies ramble. Until they stop, no other wording can show its worth.
+// A vague start is left to [induceMove], whose guesses come with the line.
 func brevityMove(s *climb.State, text climb.Text) []climb.Move {
 	line := answerLineOf(s, text)
-	if !s.Replies(line.needed) || words.Contains(text.Body, line.sentence) {
+	if isVague(s, text) && s.MeanScore() == 0 && len(induceMove(s, text)) > 0 || !s.Replies(line.needed) || words.Contains(text.Body, line.sentence) {
 		return nil
 	}
 	return []climb.Move{{Name: "brevity", Of: text.Name, Turns: 1, Screened: true, Edit: func(_ context.Context, s *climb.State) (climb.Texts, error) {

@@ -2,7 +2,6 @@ package move
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +13,9 @@ import (
 	"github.com/prompttune/prompttune/tuner/measure"
 )
 
-// guesses is how many instructions one request asks for. Asked for one at a time, a model repeats its first idea.
-const guesses = 3
-
-var induceSchema = fmt.Appendf(nil, `{"type":"object","properties":{"notice":{"type":"string"},`+
-	`"instructions":{"type":"array","items":{"type":"string"},"minItems":1,"maxItems":%d}},"required":["notice","instructions"],"additionalProperties":false}`, guesses)
+// guesses names the instructions that one request asks for. Asked for one at a time, a model repeats
+// its first idea, and asked for a list, it writes the steps of one.
+var guesses = []string{"guess_1", "guess_2", "guess_3"}
 
 // isVague reports whether a starting text is too short to say much of its task.
 func isVague(s *climb.State, text climb.Text) bool {
@@ -41,23 +38,27 @@ func induceMove(s *climb.State, text climb.Text) []climb.Move {
 		turns = persistence(s)
 	}
 	return []climb.Move{editMove("induce", text.Name, turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, err error) {
-		b := brief{Text: s.StartTexts.Get(text.Name), Labels: strings.Join(labels, ", "), Feedback: s.Feedback, Count: guesses}
+		b := brief{Text: s.StartTexts.Get(text.Name), Labels: strings.Join(labels, ", "), Feedback: s.Feedback}
 		var wrong []measure.Outcome
 		if s.Tries("induce") > 0 { // rows that the present guess gets wrong rule it out
-			b.Tried = lastOf(s.FailedEdits, 2*guesses)
+			b.Tried = lastOf(s.FailedEdits, 2*len(guesses))
 			if wrong, _, err = s.Mistakes(ctx); err != nil {
 				return nil, err
 			}
 		}
-		for range s.Proposals() / 2 {
+		for _, b.ByMeaning = range []bool{true, false} { // left to itself, a small model looks only at the form of the words
+			names := guesses
+			if !b.ByMeaning {
+				names = slices.Concat([]string{"notice"}, guesses)
+			}
 			shown := rowsToInduceFrom(s, rows, wrong, max(2*s.Settings.MaxExamples, len(labels)))
 			b.Groups = groupRows(shown, "")
-			reply, err := ask(ctx, s, b, "induce", 800, induceSchema)
+			reply, err := ask(ctx, s, b, "induce", 800, objectOfTexts(names...))
 			if err != nil {
 				return nil, err
 			}
-			for _, guess := range valuesOf(reply, "instructions") {
-				if guess = withoutQuotes(withoutPreamble(guess, ""), text.Body, shown); guess != "" && !restates(guess, text.Body) && !speaksOfItsReply(guess, b) {
+			for _, guess := range valuesOf(reply, guesses...) {
+				if guess = withoutQuotes(withoutPreamble(guess, ""), text.Body, shown); guess != "" && len(lacking(guess, text.Body)) > 0 && !speaksOfItsReply(guess, b) {
 					edits = append(edits, guessed(s, text, guess))
 				}
 			}

@@ -34,7 +34,8 @@ type brief struct {
 	// Name is the label, field, tool or rule to write about, and Other one to tell it from, or another version of the text.
 	Name, Other string
 	Diagnosis   string
-	Count       int
+	// ByMeaning asks for guesses that rest on what the inputs mean.
+	ByMeaning bool
 }
 
 // A rowGroup holds rows with one kind of mistake, or with one label.

@@ -113,7 +113,7 @@ func rewritten(ctx context.Context, s *climb.State, old climb.Text, b brief, req
 	if err != nil {
 		return "", err
 	}
-	text, ok := promptIn(reply)
+	text, ok := replytext.Tagged(reply.Text, "prompt")
 	if text = withoutPreamble(text, old.Body); s.Settings.ReadRewrite != nil {
 		text, ok = s.Settings.ReadRewrite(reply.Text)
 	}
@@ -137,12 +137,4 @@ func rewritten(ctx context.Context, s *climb.State, old climb.Text, b brief, req
 		return "", climb.NoCandidate("the rewrite changes nothing")
 	}
 	return text, nil
-}
-
-// promptIn returns the text between a reply's tags. A whole reply that opens the tag may leave it open.
-func promptIn(reply llm.Reply) (string, bool) {
-	if text, ok := replytext.Tagged(reply.Text, "prompt"); ok || reply.Finish != llm.Complete {
-		return text, ok
-	}
-	return replytext.Tagged(reply.Text+"</prompt>", "prompt")
 }

@@ -2,8 +2,10 @@ package move
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/replytext"
@@ -11,6 +13,7 @@ import (
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/tuner/climb"
+	"github.com/prompttune/prompttune/tuner/internal/lists"
 )
 
 // preamble matches a sentence in which a mutator speaks of its task, and not to the model.
@@ -25,8 +28,7 @@ var memberText = regexp.MustCompile(`^\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*("(?:[^"\\
 // sentence returns the first whole sentence that the mutator writes, or "". It is asked for as
 // the value of a name in an object: asked in words alone, a small model introduces, lists and comments.
 func sentence(ctx context.Context, s *climb.State, b brief, request, name string) (string, error) {
-	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s:{"type":"string"}},"required":[%[1]s],"additionalProperties":false}`, value.JSON(name))
-	reply, err := ask(ctx, s, b, request, sentenceTokens+words.Tokens(name), schema)
+	reply, err := ask(ctx, s, b, request, sentenceTokens+words.Tokens(name), objectOfTexts(name))
 	if match := memberText.FindStringSubmatch(replytext.Answer(reply.Text)); match != nil {
 		reply.Text = value.FromJSON([]byte(match[1] + `"`))
 	}
@@ -36,14 +38,20 @@ func sentence(ctx context.Context, s *climb.State, b brief, request, name string
 	return firstSentence(reply), err
 }
 
+// objectOfTexts returns the schema of an object that has a text under each of some names, in order.
+func objectOfTexts(names ...string) json.RawMessage {
+	members := lists.Map(names, func(name string) string { return value.JSON(name) + `:{"type":"string"}` })
+	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, strings.Join(members, ","), value.JSON(names))
+}
+
 // speaksOfItsReply reports whether a mutator's text repeats what was asked of its own reply.
 func speaksOfItsReply(text string, b brief) bool {
 	return strings.Contains(text, "JSON") && !strings.Contains(value.JSON(b), "JSON")
 }
 
-// valuesOf returns the texts that a reply in JSON gives under a name, at any depth, as far as it
+// valuesOf returns the texts that a reply in JSON gives under some names, at any depth, as far as it
 // goes. A reply that is no JSON at all, from a server that ignores schemas, is one such text.
-func valuesOf(reply llm.Reply, name string) (values []string) {
+func valuesOf(reply llm.Reply, names ...string) (values []string) {
 	text := replytext.Answer(reply.Text)
 	start := strings.Index(text, `{`)
 	if start < 0 || !strings.Contains(text[start:], `"`) {
@@ -56,7 +64,7 @@ func valuesOf(reply llm.Reply, name string) (values []string) {
 	for _, match := range jsonString.FindAllStringSubmatch(text[start:], -1) {
 		if decoded := value.FromJSON([]byte(match[1])); match[2] != "" {
 			key = decoded
-		} else if key == name {
+		} else if slices.Contains(names, key) {
 			values = append(values, strings.TrimSpace(decoded))
 		}
 	}

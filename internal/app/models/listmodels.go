@@ -7,6 +7,8 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/llm"
+	"github.com/prompttune/prompttune/llm/ollama"
 )
 
 // Names are those of a server's models. The default embedding model comes first.
@@ -35,4 +37,21 @@ func (r *Session) list(ctx context.Context, role *spec.Role) ([]string, error) {
 		return nil, err
 	}
 	return s.list(ctx, role == spec.Embedder)
+}
+
+// LargerThan names the largest chat model on the task's server, if it is at least half as large again as a model. Only Ollama tells sizes.
+func (r *Session) LargerThan(ctx context.Context, model llm.Info) string {
+	s, err := r.serverOf(spec.Task, model.Name)
+	if err != nil || s.API == spec.APIOpenAI || model.Size == 0 {
+		return ""
+	}
+	names, _ := ollama.Larger(ctx, s.client, model.Size*3/2) // advice is not worth an error
+	for _, name := range names {
+		if client, err := ollama.New(name, s.client); err == nil {
+			if _, err := client.Info(ctx); err == nil {
+				return name
+			}
+		}
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -49,7 +50,7 @@ type Finding struct {
 
 // A Score is that of a prompt, or of a method that needs no model.
 type Score struct {
-	// Name is "before", "after", "prompt", "teacher" or "no model". Method names the teacher or the method, and else Version is set.
+	// Name is "before", "text only", "after", "prompt", "teacher" or "no model". Method names the teacher or the method, and else Version is set.
 	Name, Method string
 	Version      int
 	Score        float64
@@ -85,6 +86,9 @@ func Of(t runlog.Tuning) Run {
 		r.Scores = []Score{of("before", t.Steps[0].Version, result.Baseline), of("after", t.Best().Version, result.Best)}
 	} else {
 		r.Scores = []Score{of("prompt", t.Best().Version, result.Best)}
+	}
+	if tested := r.Plain.Tested; r.Plain.Improved() {
+		r.Scores = slices.Insert(r.Scores, len(r.Scores)-1, Score{Name: "text only", Version: r.Plain.Version, Score: tested.Score, Interval: tested.Interval})
 	}
 	if teacher := t.Standing.Teacher; teacher != nil && teacher.Rows == result.Best.Rows {
 		r.Scores = append(r.Scores, Score{Name: "teacher", Method: teacher.Model, Score: teacher.Score, Interval: teacher.Interval})

@@ -10,6 +10,7 @@ import (
 	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/prompt"
+	"github.com/prompttune/prompttune/tuner"
 )
 
 // A TextEdit is a kept step that changed a prompt's words.
@@ -69,35 +70,44 @@ type Plain struct {
 	runlog.Step
 	// Lost names the checks on the reply that the step was scored with, and that do not come with the text.
 	Lost []string
+	// Tested is set if it is not the run's best, and has a test score of its own.
+	Tested *tuner.Pasted
 }
 
-// bestPlain returns the last kept step of a run that is only text, examples and a schema, or
-// else the last that also has checks on the reply. It is the zero Plain if there is none.
+// bestPlain returns the step that the run tested as the best to paste, or else its last kept step
+// that is only text, examples and a schema. It is the zero Plain if there is none.
 func bestPlain(t runlog.Tuning) (best Plain) {
 	for _, step := range t.Steps {
-		if !step.Kept {
-			continue
-		}
 		_, lost := step.Prompt.Portable(prompt.AsText)
+		if t.Result != nil && t.Result.Pasted != nil && t.Result.Pasted.Step == step.Number {
+			return Plain{step, lost, t.Result.Pasted}
+		}
 		_, lostInRequest := step.Prompt.Portable(prompt.AsRequests)
 		_, _, calibrated := step.Prompt.FittedOn()
-		onlyChecks := len(lostInRequest) == 0 && !calibrated && !step.Prompt.PerField
-		if len(lost) == 0 || onlyChecks && (best.Version == 0 || len(best.Lost) > 0) {
-			best = Plain{step, lost}
+		if step.Kept && (len(lost) == 0 || len(lostInRequest) == 0 && !calibrated && !step.Prompt.PerField) {
+			best = Plain{Step: step, Lost: lost}
 		}
 	}
 	return best
 }
 
+// Improved reports whether it is a result of its own: neither the start nor the best.
+func (p Plain) Improved() bool { return p.Tested != nil && p.Number > 1 }
+
 func (p Plain) sentence(t runlog.Tuning) (text string) {
 	if p.Prompt.IsProgram() {
 		return "These are your program's own texts, and it needs no other change."
 	}
-	switch p.Version {
-	case 0:
+	switch {
+	case p.Version == 0:
 		return "No version of this run can be pasted anywhere; tune --plain finds one."
-	case t.Best().Version:
+	case p.Version == t.Best().Version:
 		text = "It can be pasted anywhere: it is only text, with any examples and schema."
+	case p.Tested != nil && p.Number == 1:
+		text = fmt.Sprintf("The best that can be pasted anywhere is still the starting prompt, %s, with %s on the test rows. tune --plain works on the text alone.", ref(t, p.Version), say.Score(p.Tested.Score))
+	case p.Tested != nil:
+		text = fmt.Sprintf("The best that can be pasted anywhere is %s. On the test rows it scores %s, where the starting prompt scores %s: %s.",
+			ref(t, p.Version), say.Score(p.Tested.Score), say.Score(t.Result.Baseline.Score), p.Tested.Verdict)
 	default:
 		text = fmt.Sprintf("The best that can be pasted anywhere is %s, which scored %s in the search.", ref(t, p.Version), say.Score(p.Score))
 	}

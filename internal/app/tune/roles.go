@@ -96,3 +96,13 @@ func (s *search) connectOthers(ctx context.Context, found map[string]llm.Info) (
 	}
 	return err
 }
+
+// suggestMutator points out a larger model that could write the changes.
+func (s *search) suggestMutator(ctx context.Context) {
+	if s.mutator.Chat != nil {
+		return
+	}
+	if name := s.LargerThan(ctx, s.model.Info); name != "" {
+		s.Notef("note: %s will write the changes to the text itself. The server has a larger model, which would likely write better ones: add --mutator-model %s", s.Spec.Models.Task.Name, name)
+	}
+}

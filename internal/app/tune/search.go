@@ -44,6 +44,7 @@ type search struct {
 	split    dataset.Split
 	// baseline is the first version stored, and parent the latest.
 	baseline, parent catalog.ID
+	versions         map[int]catalog.ID // by step
 	lastStep         int
 	// edited holds the steps of an edit's run after the first, which are stored as one.
 	edited []tuner.Step
@@ -98,7 +99,7 @@ func (s *search) open(ctx context.Context, lock func(*runlog.Log) (*runlog.Sessi
 
 // finish runs the tuner from its start, and records the state in which it leaves the run.
 func (s *search) finish(ctx context.Context) (*Result, error) {
-	s.run, s.parent = s.Log.Run, s.Plan.From
+	s.run, s.parent, s.versions = s.Log.Run, s.Plan.From, map[int]catalog.ID{}
 	result, err := s.tune(ctx)
 	if isNew := s.run.State == runlog.Running; isNew && s.lastStep == 0 && errors.Is(err, tuner.ErrSettings) {
 		return nil, errors.Join(err, s.Log.Discard(ctx))

@@ -24,7 +24,7 @@ func (s *search) onStep(ctx context.Context, step tuner.Step) error {
 		if err := s.addVersion(ctx, step); err != nil {
 			return err
 		}
-		stored.Version = s.parent.Number
+		stored.Version, s.versions[step.Number] = s.parent.Number, s.parent
 	}
 	return s.saveStep(ctx, stored)
 }
@@ -127,6 +127,11 @@ func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
 			return err
 		}
 		if err := s.catalog.AddScore(ctx, s.parent, s.score(result.Best, catalog.OnTest)); err != nil {
+			return err
+		}
+	}
+	if pasted := result.Pasted; pasted != nil && pasted.Step > 1 {
+		if err := s.catalog.AddScore(ctx, s.versions[pasted.Step], s.score(pasted.Measure, catalog.OnTest)); err != nil {
 			return err
 		}
 	}

@@ -90,6 +90,9 @@ func begin(ctx context.Context, a app.App, req Settings, from catalog.Version, s
 		return nil, app.Invalidf("%s is calibrated to another build of %s than the server has, so no edit can be compared with it: first fit it again with tune --from %[1]s", from.ID().Ref(), from.Model)
 	}
 	s.reviewStart(ctx, req.Spec.Name, from)
+	if !isEdit {
+		s.suggestMutator(ctx)
+	}
 	s.Spec.Search.Metric = cmp.Or(s.Spec.Search.Metric, tuner.DefaultMetric(plan.Task.Tuner(nil), searchedRows(split)))
 
 	run := runlog.Run{Name: req.Spec.Name, Model: modelname.Canonical(s.Spec.Models.Task.Name), Digest: s.model.Info.Digest, Task: plan.Task.Task, Metric: s.Spec.Search.Metric, Source: source}

@@ -11,6 +11,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/tune"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/toolspec"
+	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -28,6 +29,9 @@ func (p *Printer) Result(t runlog.Tuning, r report.Run) {
 	p.textEdits(r.Edits, t.Result.Dropped)
 	p.saved(t)
 	p.say(indent, plain, "%s", r.Pasting)
+	if r.Plain.Improved() {
+		p.wording(r.Plain.Prompt)
+	}
 }
 
 func (p *Printer) finding(f report.Finding) {
@@ -56,9 +60,12 @@ func (p *Printer) scores(metric string, r report.Run) {
 		if s.Name == "before" {
 			colour = plain
 		}
-		if s.Cost == nil {
+		switch {
+		case s.Version == 0:
 			table.Add(plain, s.Name, s.Method, say.Score(s.Score))
-		} else {
+		case s.Cost == nil:
+			table.Add(plain, s.Name, fmt.Sprint("version ", s.Version), say.Score(s.Score), say.Interval(s.Interval))
+		default:
 			table.Add(colour, s.Name, fmt.Sprint("version ", s.Version), say.Score(s.Score), say.Interval(s.Interval), timePerRow(*s.Cost), tokensPerRow(*s.Cost))
 		}
 	}
@@ -118,16 +125,7 @@ func (p *Printer) usage(u tuner.Usage) {
 func (p *Printer) saved(t runlog.Tuning) {
 	best := t.Result.Prompt
 	p.heading("Saved as %s for %s", ref(t.Name, t.Summary.Version), t.Model)
-	p.quote(best.Wording())
-	if n := len(best.Turns); n > 0 {
-		p.say(indent, plain, "After it, unchanged: %s of yours.", say.Count(n, "message"))
-	}
-	for _, label := range best.Labels {
-		p.quoteDescription(label.Name, label.Description)
-	}
-	for _, field := range best.Fields {
-		p.quoteDescription(field.Name, field.Description)
-	}
+	p.wording(best)
 	if len(best.Tools) > 0 {
 		was := toolspec.Descriptions(t.Steps[0].Prompt.Tools)
 		for i, d := range toolspec.Descriptions(best.Tools) {
@@ -144,6 +142,19 @@ func (p *Printer) saved(t runlog.Tuning) {
 		p.say(indent, plain, "It holds weights trained on your rows, so its text alone will not score the same.")
 	} else if calibrated {
 		p.say(indent, plain, "It is calibrated to this model, so its text alone will not score the same.")
+	}
+}
+
+func (p *Printer) wording(best prompt.Prompt) {
+	p.quote(best.Wording())
+	if n := len(best.Turns); n > 0 {
+		p.say(indent, plain, "After it, unchanged: %s of yours.", say.Count(n, "message"))
+	}
+	for _, label := range best.Labels {
+		p.quoteDescription(label.Name, label.Description)
+	}
+	for _, field := range best.Fields {
+		p.quoteDescription(field.Name, field.Description)
 	}
 }
 

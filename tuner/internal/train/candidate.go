@@ -56,11 +56,19 @@ func (c candidate) Key() string { return candidateKey(c.p) }
 func (c candidate) Price(rows []dataset.Row) runner.Price { return c.s.Runner.Unpaid(c.p, rows) }
 
 func (c candidate) Traits() climb.Traits {
-	traits := climb.Traits{Slow: prompts.IsSlow(c.p), LearnsFromReplies: needsReplies(c.p), Pastes: c.p.IsOneRequest()}
+	traits := climb.Traits{Slow: prompts.IsSlow(c.p), LearnsFromReplies: needsReplies(c.p), Pastes: pastes(c.p)}
 	if c.p.Calibration != nil {
 		traits.MinRows = max(32, min(4*len(c.p.Labels), len(c.s.Validation)/2))
 	}
 	return traits
+}
+
+// pastes reports whether p is one request that any tool can send, even if some checks on its reply would not come with it.
+func pastes(p prompt.Prompt) bool {
+	_, lostAsText := p.Portable(prompt.AsText)
+	_, lost := p.Portable(prompt.AsRequests)
+	_, _, calibrated := p.FittedOn()
+	return len(lostAsText) == 0 || len(lost) == 0 && !calibrated && !p.PerField
 }
 
 func (c candidate) Check() error {
