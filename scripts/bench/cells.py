@@ -1,143 +1,45 @@
-"""A cell is one method's run on one set, seed and model. Its result is a small JSON file."""
+"""What the benchmark runs: a cell for each row of its tables."""
 
-import json
-import re
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 
-from . import BenchError
-from .cost import Cost
-
-OURS = ("start", "default", "model-only", "plain", "text", "classic")
-PEERS = ("gepa", "mipro")
-"""The prompt optimisers."""
-CLASSIFIERS = ("regression", "setfit")
-"""The peers that use no chat model."""
-METHODS = OURS + PEERS + CLASSIFIERS
-PEER_CALLS = 300
-EMBED_MODEL = "all-minilm"
-
-TITLES = {
-    "start": "starting prompt",
-    "default": "prompttune",
-    "model-only": "prompttune --model-only",
-    "plain": "prompttune --plain",
-    "text": "prompttune --plain --shots 0",
-    "classic": "prompttune --classic",
-    "gepa": "GEPA",
-    "mipro": "MIPROv2",
-    "regression": "scikit-learn on embeddings",
-    "setfit": "SetFit",
-}
-
-
-@dataclass(frozen=True)
-class Key:
-    set: str
-    method: str
-    seed: int
-    model: str
-    flags: str = ""
-    """More flags for prompttune tune."""
-    budget: int = 0
-    """A peer's budget of calls."""
-
-    @property
-    def title(self) -> str:
-        """Names the method with its flags or budget."""
-        return f"{TITLES[self.method]} {self.flags}".strip() + (f", {self.budget} calls" if self.budget else "")
-
-    def path(self, results: Path) -> Path:
-        parts = (self.model, self.set, f"{self.method} {self.budget or ''} {self.flags} seed{self.seed}.json")
-        return results.joinpath(*(re.sub(r"[^\w.]+", "-", part) for part in parts))
-
-
-@dataclass(frozen=True)
-class Point:
-    """A prompt that was the search's best at some time."""
-
-    move: str
-    cost: Cost
-    """The search's cost up to then."""
-    score: float | None
-    """Its score on the test rows, if they were run."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a method made of a set."""
-
-    score: float
-    tuning: Cost
-    testing: Cost
-    """The cost of the tuned prompt on the test rows."""
-    own_seconds: float
-    """The time that the method spent outside the model."""
-    points: list[Point]
-    start: str
-    """The system message of the shared starting prompt. --classic starts from a text of its own."""
-    version: str
-    """The peer's release, or prompttune's commit."""
-    calibration_error: float | None = None
-    no_model: dict[str, float] = field(default_factory=dict)
-    chat_share: float = 1.0
-    """The share of test rows that reached a chat model."""
-
-
-@dataclass(frozen=True)
-class Conditions:
-    date: str
-    commit: str
-    hardware: str
-    threads: int | None
-    ollama: str
-    model_digest: str
-
-    @property
-    def setup(self) -> str:
-        """Names what must be equal for two times to be compared."""
-        threads = f"{self.threads} model thread{'s' * (self.threads > 1)}" if self.threads else "the server's threads"
-        return f"{self.hardware}; Ollama {self.ollama}, {threads}"
-
-    def alike(self, other: "Conditions") -> bool:
-        """Reports whether times compare: the set-up and the build of the model are the same."""
-        return (self.setup, self.model_digest) == (other.setup, other.model_digest)
+SMALL, GRANITE, EMBEDDER = "smollm2:360m", "granite3.3:2b", "all-minilm"
+TEXT = "--plain --shots 0"
+EXACT = f"{TEXT} --prompt Answer. --scorer exact"
 
 
 @dataclass(frozen=True)
 class Cell:
-    key: Key
-    metric: str
-    test_rows: int
-    data_hash: str
-    conditions: Conditions
-    outcome: Outcome
+    table: str
+    set: str
+    model: str
+    flags: str = ""
+    train: int | None = None
+    """How many of the first rows of the set's training file are used, and test likewise. None means all."""
+    test: int | None = None
+    variant: str = ""
 
     @property
-    def row_seconds(self) -> float | None:
-        """The tuned prompt's model time for one row, on an idle machine."""
-        seconds = self.outcome.testing.idle_seconds
-        return None if not seconds else seconds / self.test_rows
-
-    def save(self, results: Path) -> None:
-        path = self.key.path(results)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(".tmp")
-        draft.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
-        draft.replace(path)
+    def name(self) -> str:
+        return "-".join(part for part in (self.table, self.set, self.variant) if part)
 
 
-def load(path: Path) -> Cell:
-    try:
-        cell = json.loads(path.read_text(encoding="utf-8"))
-        outcome = cell["outcome"]
-        outcome["tuning"], outcome["testing"] = Cost(**outcome["tuning"]), Cost(**outcome["testing"])
-        outcome["points"] = [Point(**point | {"cost": Cost(**point["cost"])}) for point in outcome["points"]]
-        cell["key"], cell["conditions"] = Key(**cell["key"]), Conditions(**cell["conditions"])
-        return Cell(**cell | {"outcome": Outcome(**outcome)})
-    except (ValueError, KeyError, TypeError) as error:
-        raise BenchError(f"{path} is not a cell's result ({error}); delete it and run the cell again") from error
-
-
-def load_all(results: Path) -> list[Cell]:
-    return [load(path) for path in sorted(results.glob("*/*/*.json"))]
+CELLS = [
+    *(
+        Cell("labels", name, SMALL, f"--embed-model {EMBEDDER}")
+        for name in ("sms-spam", "review-sentiment", "banking77-8", "snips-intents", "banking77-full", "nlupp-hotels")
+    ),
+    Cell("labels", "snips-restaurant", SMALL),
+    Cell("text", "induce-larger", GRANITE, f"{EXACT} --reply-tokens 12 --max-iterations 3", test=60),
+    Cell("text", "induce-negation", GRANITE, f"{EXACT} --reply-tokens 24 --max-iterations 3", test=50),
+    Cell("text", "banking77-8", GRANITE, f"{TEXT} --max-iterations 3", train=120, test=80),
+    Cell("text", "legal-diversity", GRANITE, f"{TEXT} --max-iterations 4", train=100, test=60),
+    Cell("text", "snips-intents", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
+    Cell("text", "sms-spam", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
+    Cell("text", "banking77-8", GRANITE, "--classic --max-iterations 3 --reply-tokens 24", 40, 80, "classic"),
+    Cell("program", "legal-diversity", GRANITE, "--max-iterations 3", train=48, test=40),
+    Cell("tools", "metatool-10", GRANITE, "--metric tool_accuracy --shots 0 --reply-tokens 40 --max-iterations 3", 80, 80),
+    Cell("tools", "bfcl-assistant", GRANITE, "--shots 0 --reply-tokens 96 --max-iterations 3", 60, 80),
+    Cell("grades", "sts-grades", GRANITE, f"--task graded --embed-model {EMBEDDER} --max-iterations 3"),
+    Cell("traffic", "banking77-8", SMALL, f"--max-error 0.1 --embed-model {EMBEDDER}"),
+    Cell("traffic", "snips-intents", SMALL, f"--max-error 0.1 --embed-model {EMBEDDER}"),
+]

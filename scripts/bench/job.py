@@ -1,35 +1,43 @@
-"""What a method is given to run one cell."""
+"""One cell's files, and the prompttune command that works on them."""
 
-from collections.abc import Callable, Sequence
+import json
+import shlex
+import subprocess
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from .cells import Key, Point
-from .cost import total
+from . import BenchError
+from .cells import Cell
 from .proxy import Proxy
 from .server import Server
-from .sets import Set
+
+Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Job:
-    key: Key
-    data: Set
+    cell: Cell
+    program: Path
+    folder: Path
+    train: Path
+    test: Path
     proxy: Proxy
     server: Server
-    """The proxy's address."""
-    curve: int
-    """How many of the steps between the first and the last are scored on the test rows."""
+    """The proxy's address. Upstream is Ollama's own, for work that is timed."""
+    upstream: Server
 
-    def points(self, steps: Sequence[tuple[str, int]], score: Callable[[int], float], first: int = 0) -> list[Point]:
-        """Makes the curve from each step's move and count of calls so far.
+    def command(self, *args: str) -> Any:
+        """Runs prompttune in the cell's folder, and returns its JSON. Its progress goes to the terminal."""
+        command = [str(self.program), *args, "--json", "--catalog", "prompts.db"]
+        done = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, encoding="utf-8", check=False)
+        if done.returncode != 0:
+            raise BenchError(f"prompttune {shlex.join(args)} ended with {done.returncode}")
+        return json.loads(done.stdout)
 
-        score gives a step's test score by its index. first is where the search's calls begin.
-        """
-        return [
-            Point(
-                move,
-                total(self.proxy.calls[first : first + calls]),
-                score(i) if 0 < i <= self.curve or i == len(steps) - 1 else None,
-            )
-            for i, (move, calls) in enumerate(steps)
-        ]
+    def tune(self, data: str, *flags: str) -> Any:
+        usual = ["--name", "bench", "--model", self.cell.model, "--seed", "1", *self.host_flags()]
+        return self.command("tune", data, *usual, *shlex.split(self.cell.flags), *flags)
+
+    def host_flags(self) -> list[str]:
+        return ["--host", self.server.url, "--concurrency", "1", "--timeout", "15m"]

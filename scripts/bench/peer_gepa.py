@@ -1,61 +1,107 @@
-"""GEPA, with the starting prompt's schema, an exact scorer and the same model rewriting."""
+"""GEPA on the same texts, rows, requests and models, until it has made as many calls as prompttune did."""
 
+import copy
 import json
+import random
+import shlex
+from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
 import gepa
-from gepa.adapters.default_adapter.default_adapter import EvaluationResult
+from gepa.core.adapter import EvaluationBatch
 
-from .peer import Messages, Peer
-from .scoring import row_score
+from . import sets, two_step
+from .job import Job, Result
+from .proxy import CHAT
 from .sets import Row
 
-REFLECTION_TEMPERATURE = 0.7
+Texts = dict[str, str]
+Steps = dict[str, tuple[str, str]]
+"""What each text that bears on a row was asked and answered."""
+Answer = Callable[[Texts, Row], tuple[str, Steps]]
+
+PROPOSAL_TOKENS = 512
 
 
-def search(peer: Peer) -> None:
-    data = peer.job.data
+def run(job: Job, ours: Result) -> Result:
+    """Needs prompttune's run in the same job, whose first request shows how the starting prompt is sent."""
+    first = job.proxy.chats[0]
+    start, answer = two_steps(job) if job.cell.table == "program" else one_request(job, first)
+    rows = sets.read(job.train)
+    random.Random(1).shuffle(rows)
+    flags, before = shlex.split(job.cell.flags), len(job.proxy.chats)
+    mutator = flags[flags.index("--mutator-model") + 1] if "--mutator-model" in flags else job.cell.model
 
-    def read(reply: str) -> str:
-        try:
-            return str(json.loads(reply)) if data.labels else reply
-        except ValueError:
-            return ""
-
-    def evaluate(example: Any, reply: str) -> Any:
-        score = row_score(data, Row(example["input"], example["answer"]), read(reply))
-        feedback = "The answer is correct." if score == 1 else f"Wrong. The correct answer is: {example['answer']}"
-        return EvaluationResult(score, feedback)
-
-    def reflect(request: str | Messages) -> str:
+    def reflect(request: Any) -> str:
         messages = [{"role": "user", "content": request}] if isinstance(request, str) else request
-        return peer.write(messages, REFLECTION_TEMPERATURE)
+        seed = len(job.proxy.chats) - before
+        options = first["options"] | {"temperature": 0.7, "num_predict": PROPOSAL_TOKENS, "seed": seed}
+        reply = job.server.ask(CHAT, {"model": mutator, "messages": messages, "options": options, "stream": False})
+        return str(reply["message"]["content"])
 
-    class Watcher:
-        def on_valset_evaluated(self, event: Any) -> None:
-            system = {"role": "system", "content": event["candidate"]["instruction"]}
-            peer.validated(
-                event["average_score"],
-                lambda row: read(peer.answer([system, {"role": "user", "content": row.message}])),
-            )
-
-        def log(self, message: str) -> None:
-            """Drops GEPA's log, which quotes rows."""
-
-    def examples(rows: list[Row]) -> list[dict[str, Any]]:
-        return [{"input": row.message, "answer": row.answer, "additional_context": {}} for row in rows]
-
-    watcher = Watcher()
     settings: dict[str, Any] = {
-        "seed_candidate": {"instruction": peer.instruction},
-        "trainset": examples(peer.learn),
-        "valset": examples(peer.validation),
-        "task_lm": peer.answer,
+        "trainset": rows[len(rows) // 2 :],
+        "valset": rows[: len(rows) // 2],
+        "adapter": Adapter(answer),
         "reflection_lm": reflect,
-        "evaluator": evaluate,
-        "max_metric_calls": peer.job.key.budget,
-        "seed": peer.job.key.seed,
-        "callbacks": [watcher],
-        "logger": watcher,
+        "stop_callbacks": lambda _: len(job.proxy.chats) - before >= ours["calls"],
+        "seed": 1,
     }
-    gepa.optimize(**settings)
+    best: Any = gepa.optimize(start, **settings).best_candidate
+    calls = len(job.proxy.chats) - before
+    return {"score": fmean(Adapter(answer).evaluate(sets.read(job.test), best).scores), "calls": calls}
+
+
+class Adapter:
+    propose_new_texts = None
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+    def evaluate(self, batch: list[Row], candidate: Texts, capture_traces: bool = False) -> Any:
+        given, steps = zip(*(self.answer(candidate, row) for row in batch), strict=True)
+        scores = [float(got.strip().lower() == row.answer.strip().lower()) for got, row in zip(given, batch, strict=True)]
+        return EvaluationBatch(list(given), scores, list(zip(batch, steps, strict=True)))
+
+    def make_reflective_dataset(self, candidate: Texts, batch: Any, names: list[str]) -> dict[str, list[Texts]]:
+        def records(name: str) -> list[Texts]:
+            return [
+                {
+                    "Inputs": steps[name][0],
+                    "Generated Outputs": steps[name][1],
+                    "Feedback": "The result is correct." if score else f"Wrong. The correct result is: {row.answer}",
+                }
+                for (row, steps), score in zip(batch.trajectories, batch.scores, strict=True)
+            ]
+
+        return {name: records(name) for name in names}
+
+
+def one_request(job: Job, first: dict[str, Any]) -> tuple[Texts, Answer]:
+    """The texts are the system message and each tool's description."""
+    system = first["messages"][0]["content"] if first["messages"][0]["role"] == "system" else ""
+    start = {"system": system} | {t["function"]["name"]: t["function"]["description"] for t in first.get("tools") or []}
+
+    def answer(texts: Texts, row: Row) -> tuple[str, Steps]:
+        request = copy.deepcopy(first)
+        messages = [{"role": "system", "content": texts["system"]}, {"role": "user", "content": row.text}]
+        request["messages"] = [message for message in messages if message["content"]]
+        for tool in request.get("tools") or []:
+            tool["function"]["description"] = texts[tool["function"]["name"]]
+        status, body = job.server.send(CHAT, json.dumps(request, separators=(",", ":")).encode())
+        parts = [json.loads(line)["message"] for line in body.splitlines()] if status == 200 else []
+        got = "".join(sets.called(part) if "tools" in request else part["content"] for part in parts)
+        if request.get("format"):  # a label under a schema is a JSON string
+            got = got.strip().strip('"')
+        return got, dict.fromkeys(texts, (row.text, got))
+
+    return start, answer
+
+
+def two_steps(job: Job) -> tuple[Texts, Answer]:
+    def answer(texts: Texts, row: Row) -> tuple[str, Steps]:
+        steps = two_step.answer(texts, row.text, lambda request: job.server.ask(CHAT, request)["message"]["content"])
+        return two_step.decision(steps["decide.txt"][1]), steps
+
+    return dict(two_step.START), answer

@@ -1,60 +1,37 @@
-"""The one place where every method's calls, tokens and model seconds are counted."""
+"""The one place where every method's calls are counted. It stores each reply, so that none is paid for twice."""
 
+import hashlib
 import json
-import re
+import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 from . import BenchError
-from .cost import Call, Cost, total
 from .server import Server
-from .store import Reply, Store, request_key
 
-CHAT = "/api/chat"
-EMBED = "/api/embed"
+CHAT, EMBED = "/api/chat", "/api/embed"
 METADATA = ("/api/version", "/api/tags", "/api/show", "/api/ps")
-TOO_LONG = re.compile(rb"context (length|size)")
-
-Stopwatch = Callable[[], Callable[[], float | None]]
-"""Starts a measurement. Its result gives the CPU seconds that other processes have used since."""
 
 
 class Proxy:
-    """Passes chat and embedding requests to a server one at a time, or replays them, and lists their costs.
+    """Passes requests to an Ollama one at a time, or replays them from a file."""
 
-    setup names the hardware and thread count. threads, if given, is laid over every request.
-    With retime, a stored reply is replayed only if an idle machine of this setup gave it.
-    """
-
-    def __init__(
-        self,
-        upstream: Server,
-        store: Store,
-        stopwatch: Stopwatch,
-        setup: str,
-        threads: int | None = None,
-        retime: bool = False,
-    ) -> None:
-        self.calls: list[Call] = []
-        self.embeds: list[tuple[int, Call]] = []
-        """Each request for embeddings, after how many chat calls."""
-        self.failure = ""
-        """The last fault of the server. A peer may have taken it for a wrong answer."""
-        self.waited = 0.0
-        """The seconds for which clients have waited on those requests."""
-        self._upstream, self._store, self._stopwatch = upstream, store, stopwatch
-        self._setup, self._threads, self._retime = setup, threads, retime
+    def __init__(self, upstream: Server, store: Path) -> None:
+        self.chats: list[dict[str, Any]] = []
+        """Every chat request so far, replayed or not."""
+        self._upstream, self._turn = upstream, threading.Lock()
         self._digests: dict[str, str] = {}
-        self._loaded: set[str] = set()
-        self._turn = threading.Lock()
+        store.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(store, timeout=30, isolation_level=None, check_same_thread=False)
+        self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.execute("CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, body BLOB NOT NULL)")
 
-    def since(self, mark: int, embeds_mark: int = 0) -> Cost:
-        """Returns the cost of the calls, and of the embeddings, after so many of each."""
-        return total(self.calls[mark:], [call for _, call in self.embeds[embeds_mark:]])
+    def close(self) -> None:
+        self._db.close()
 
     def handle(self, path: str, body: bytes | None) -> tuple[int, bytes]:
         try:
@@ -62,50 +39,26 @@ class Proxy:
                 return self._upstream.send(path, body)
             if path not in (CHAT, EMBED) or body is None:
                 raise BenchError(f"the proxy cannot count a request to {path}")
-            with self._turn:  # so that no reply's time holds a wait for another
-                started = time.monotonic()
-                reply = self._reply(path, json.loads(body))
+            with self._turn:
+                request = json.loads(body)
+                status, reply = self._reply(path, request, body)
                 if path == CHAT:
-                    self.calls.append(reply.call)
-                else:
-                    self.embeds.append((len(self.calls), reply.call))
-                self.waited += time.monotonic() - started
-            return reply.status, reply.body
+                    self.chats.append(request)
+                return status, reply
         except BenchError as error:
-            self.failure = str(error)
-            return 502, json.dumps({"error": self.failure}).encode()
+            return 502, json.dumps({"error": str(error)}).encode()
 
-    def _reply(self, path: str, request: dict[str, Any]) -> Reply:
+    def _reply(self, path: str, request: dict[str, Any], body: bytes) -> tuple[int, bytes]:
         model = request["model"]
         if model not in self._digests:
             self._digests[model] = self._upstream.digest(model)
-        key = request_key(self._digests[model], request)
-        reply = self._store.get(key, self._setup)
-        if reply is None or (self._retime and total([reply.call]).idle_seconds is None):
-            reply = self._forward(path, request)
-            self._store.put(key, self._setup, reply)
-        return reply
-
-    def _forward(self, path: str, request: dict[str, Any]) -> Reply:
-        if self._threads:
-            request = request | {"options": request.get("options", {}) | {"num_thread": self._threads}}
-        if request["model"] not in self._loaded:  # no method pays for loading the model
-            self._upstream.ask(path, request | {"messages" if path == CHAT else "input": []})
-            self._loaded.add(request["model"])
-        stop = self._stopwatch()
-        started = time.monotonic()
-        status, body = self._upstream.send(path, json.dumps(request).encode())
-        seconds, other_cpu = time.monotonic() - started, stop()
-        if status == 400 and TOO_LONG.search(body):
-            return Reply(status, body, Call(0, 0, seconds, other_cpu))
-        if status != 200:
-            raise BenchError(f"Ollama answered {status}: {body.decode(errors='replace').strip()}")
-        end = json.loads(body.splitlines()[-1])
-        if "error" in end:
-            raise BenchError(f"Ollama broke off a reply: {end['error']}")
-        # A reply that the server's repetition guard ended has no counts.
-        seconds = end.get("total_duration", 0) / 1e9 or seconds
-        return Reply(status, body, Call(end.get("prompt_eval_count", 0), end.get("eval_count", 0), seconds, other_cpu))
+        key = hashlib.sha256(json.dumps([self._digests[model], request]).encode()).hexdigest()
+        if stored := self._db.execute("SELECT body FROM replies WHERE key = ?", (key,)).fetchone():
+            return 200, stored[0]
+        status, reply = self._upstream.send(path, body)
+        if status == 200 and "error" not in json.loads(reply.splitlines()[-1]):
+            self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", (key, reply))
+        return status, reply
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A small client for Ollama's HTTP API."""
 
 import json
-import re
 import urllib.error
 import urllib.request
 from dataclasses import dataclass
@@ -43,9 +42,3 @@ class Server:
             if listed["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
                 return str(listed["digest"])
         raise BenchError(f"the server at {self.url} has no model {model}; run: ollama pull {model}")
-
-    def threads(self, model: str) -> int | None:
-        """Returns the model's own thread count, or None if it leaves that to the server."""
-        parameters = self.ask("/api/show", {"model": model}).get("parameters", "")
-        found = re.search(r"^num_thread\s+(\d+)", parameters, re.MULTILINE)
-        return int(found[1]) if found else None
