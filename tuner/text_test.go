@@ -36,7 +36,7 @@ func answering(phrase string, replies ...string) *recorder {
 
 func TestScreeningKeepsTheEditThatHelps(t *testing.T) {
 	model := obedient()
-	mutator := answering("missing instruction", "Be very careful.", "Mind lime and ocean, in JSON.", "Sure, here it is. Mind lime and ocean.", "Mind the lime.")
+	mutator := answering("missing instruction", `{"guess_1": "Be very careful.", "guess_2": "Mind lime and ocean, in JSON.", "guess_3": "Sure, here it is. Mind lime and ocean."}`, "Mind the lime.")
 	result := tuneText(t, model, prompt.Prompt{Text: "Sort it."}, tuner.Settings{Mutator: mutator})
 	if result.Prompt.Text != "Sort it.\nMind lime and ocean." || result.Best.Score != 1 {
 		t.Errorf("%s ended with %q", history(result), result.Prompt.Text)

@@ -58,7 +58,7 @@ func induceMove(s *climb.State, text climb.Text) []climb.Move {
 				return nil, err
 			}
 			for _, guess := range valuesOf(reply, guesses...) {
-				if guess = withoutQuotes(withoutPreamble(guess, ""), text.Body, shown); guess != "" && len(lacking(guess, text.Body)) > 0 && !speaksOfItsReply(guess, b) {
+				if guess = withoutQuotes(withoutPreamble(guess, ""), text.Body, shown); guess != "" && len(lacking(guess, text.Body+"\n"+b.Text)) > 0 && !speaksOfItsReply(guess, b) {
 					edits = append(edits, guessed(s, text, guess))
 				}
 			}
