@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/evidence"
+	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/climb"
 	"github.com/prompttune/prompttune/tuner/internal/fit"
@@ -121,7 +122,7 @@ type decision struct {
 }
 
 // chain sets, from the last stage back, the confidence from which each settles a
-// question, and returns the final decisions. Later stages count only if they lower the log loss,
+// question, and returns the final decisions. Later stages count only if they do better,
 // or keep the answers from falling below the starting prompt's.
 func (k *knownRows) chain(p prompt.Prompt, field string, stages []trainedStage) (final []decision) {
 	for _, l := range slices.Backward(stages) {
@@ -140,7 +141,9 @@ func (k *knownRows) chain(p prompt.Prompt, field string, stages []trainedStage) 
 			own[row] = k.decisionOn(p, *stack, pred)
 			own[row].stage = l.Name
 		}
-		if final == nil || logLossOf(own) <= logLossOf(final) && !k.fallsBelowStart(field, l, own, final) {
+		// The model's stage has been chosen among many candidates on these very rows, which flatters it. So it must clearly beat the sources alone.
+		mustBeClear := l.Name == prompt.StageFitted && k.Settings.Escalate == nil
+		if final == nil || (logLossOf(own) <= logLossOf(final) || mustBeClear && !clearlyBetter(final, own)) && !k.fallsBelowStart(field, l, own, final) {
 			final = own
 			continue
 		}
@@ -176,6 +179,19 @@ func decisionOnEach(c fit.Case, stack prompt.Stack) decision {
 		v.right, v.loss = v.right && v.Taken[i] == wanted, v.loss+measure.BinaryLogLoss(p, wanted)
 	}
 	return v
+}
+
+// clearlyBetter reports whether some decisions lead their rivals by a standard error both in log loss and in rows
+// that are right, or by three in log loss alone.
+func clearlyBetter(decisions, rivals []decision) bool {
+	count := map[bool]float64{true: 1}
+	surer, fixed := make([]float64, len(decisions)), make([]float64, len(decisions))
+	for i, v := range decisions {
+		surer[i], fixed[i] = rivals[i].loss-v.loss, count[v.right]-count[rivals[i].right]
+	}
+	byLoss, lossError := stats.MeanSE(surer)
+	byRows, rowsError := stats.MeanSE(fixed)
+	return byLoss > lossError && byRows > rowsError+stats.Tiny || byLoss > 3*lossError
 }
 
 func logLossOf(decisions []decision) (loss float64) {
