@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from . import two_step
+from . import sets, two_step
 from .job import Job, Result
 
 
@@ -19,6 +19,8 @@ def run(job: Job) -> Result:
         flags = ["--tools", "tools.json"]
     elif job.cell.table == "text" and (job.folder / "start.txt").exists():
         flags = ["--prompt", (job.folder / "start.txt").read_text(encoding="utf-8").strip()]
+    elif job.cell.table == "teacher":
+        flags = ["--classes", ",".join(sets.unlabel(job.train))]
     classic = job.cell.variant == "classic"  # it holds no rows out, so its versions are scored afterwards
     result = job.tune(job.train.name, *flags, *([] if classic else ["--test", job.test.name]))
     start, best = result["baseline"], result["best"]
@@ -36,5 +38,6 @@ def run(job: Job) -> Result:
         "verdict": result["verdict"],
         "calls": usage["calls"] + usage.get("cached", 0),
         "kept": [step["move"] for step in result["steps"][1:] if step["kept"]],
+        "teacher": result.get("teacher", {}).get("score"),
         "no_model": result.get("no_model", {}) if not classic else {},
     }

@@ -46,6 +46,14 @@ def read(path: Path) -> list[Row]:
     return [Row(chat[-2]["content"], called(chat[-1])) for chat in chats]
 
 
+def unlabel(path: Path) -> list[str]:
+    """Takes the labels out of a file, and returns their names."""
+    rows = read(path)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["content"], *([row.text] for row in rows)])
+    return sorted({row.answer for row in rows})
+
+
 def called(message: dict[str, list[dict[str, dict[str, str]]]]) -> str:
     """Names the tools that a message calls."""
     return ", ".join(call["function"]["name"] for call in message.get("tool_calls") or [])
