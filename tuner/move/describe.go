@@ -24,7 +24,7 @@ func describeMove(s *climb.State) []climb.Move {
 	if s.Settings.Plain {
 		turns = 2
 	}
-	return []climb.Move{editMove("describe", "", turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
+	move := editMove("describe", "", turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
 		for _, definitions := range toDescribe(s) {
 			e, err := describe(ctx, s, definitions)
 			if err != nil {
@@ -38,7 +38,10 @@ func describeMove(s *climb.State) []climb.Move {
 			edits = append(edits, together(edits))
 		}
 		return edits, nil
-	})}
+	})
+	labels := len(s.Texts.OfKind(climb.LabelDefinition))
+	move.Last = s.Tries("describe") > 0 && labels > 0 && labels <= 2*s.Proposals() // one turn covers so few, and the next would only write them again
+	return []climb.Move{move}
 }
 
 // together returns the edit that makes several at once; of two on one name, the last counts. A

@@ -37,7 +37,7 @@ func induceMove(s *climb.State, text climb.Text) []climb.Move {
 	if isVague(s, text) && s.MeanScore() < goodEnough {
 		turns = persistence(s)
 	}
-	return []climb.Move{editMove("induce", text.Name, turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, err error) {
+	move := editMove("induce", text.Name, turns, func(ctx context.Context, s *climb.State) (edits []climb.Edit, err error) {
 		b := brief{Text: s.StartTexts.Get(text.Name), Labels: strings.Join(labels, ", "), Feedback: s.Feedback}
 		var wrong []measure.Outcome
 		if s.Tries("induce") > 0 { // rows that the present guess gets wrong rule it out
@@ -64,7 +64,9 @@ func induceMove(s *climb.State, text climb.Text) []climb.Move {
 			}
 		}
 		return edits, nil
-	})}
+	})
+	move.Last = s.Tries("induce") > 0 && s.MeanScore() >= goodEnough // a good guess is better refined than replaced
+	return []climb.Move{move}
 }
 
 // rowsToInduceFrom returns n rows in a random order: up to half of them wrong ones, and others that cover the answers.

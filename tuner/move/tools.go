@@ -67,7 +67,7 @@ func contrastMove(s *climb.State) []climb.Move {
 		}
 	}
 	confused := slices.DeleteFunc(slices.Clone(tools), func(tool climb.Text) bool { return total[tool.Defines] == 0 })
-	if slices.SortStableFunc(confused, func(a, b climb.Text) int { return total[b.Defines] - total[a.Defines] }); len(confused) == 0 {
+	if slices.SortStableFunc(confused, func(a, b climb.Text) int { return total[b.Defines] - total[a.Defines] }); len(confused) == 0 || s.Tries("describe") > len(tools)/most {
 		return nil
 	}
 	return []climb.Move{editMove("describe", "", 1, func(ctx context.Context, s *climb.State) (edits []climb.Edit, _ error) {
