@@ -179,7 +179,7 @@ func (s *search) tunerSettings(ctx context.Context, used tuner.Usage) tuner.Sett
 		settings.MaxTokens = max(1, settings.MaxTokens-used.Tokens)
 	}
 	settings.Model, settings.Mutator, settings.Concurrency = s.model.Info, s.mutator.Chat, s.Models.Concurrency
-	settings.WordsFirst = s.mutator.Chat != nil
+	settings.WordsFirst = s.Spec.Models.Mutator != (spec.Model{})
 	settings.Embedder, settings.EmbedModel = s.embedder, s.Found[spec.Embedder.String()]
 	settings.Escalate, settings.EscalateModel = s.escalate, s.Found[spec.Escalation.String()]
 	saving := rate.Sometimes{Interval: time.Second}
