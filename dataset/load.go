@@ -110,7 +110,7 @@ func build(table *sheet.Table, req columns.Request, opts Options) (_ *Set, err e
 }
 
 func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles columns.Roles) (*Set, error) {
-	s := &Set{Shape: Shape{Inputs: choice.Names}, Name: table.Name, Format: table.Format, System: table.System, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
+	s := &Set{Shape: Shape{Inputs: choice.Names, Traffic: table.Traffic}, Name: table.Name, Format: table.Format, System: table.System, Warnings: slices.Concat(table.Warnings, choice.Warnings)}
 	for _, i := range choice.Inputs {
 		s.InputColumns = append(s.InputColumns, columns.Title(table, i))
 	}
@@ -119,7 +119,7 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles co
 	}
 	l := loader{set: s, table: table, choice: choice, picks: columns.FindPicks(table), thread: threadColumn(table), offers: adapter.NewOffers(table)}
 	for i := 0; opts.KeepOthers && i < len(table.Header); i++ {
-		if !slices.Contains(choice.Inputs, i) && !slices.Contains(choice.Answers, i) {
+		if !slices.Contains(choice.Inputs, i) {
 			l.others, s.others = append(l.others, i), append(s.others, columns.Title(table, i))
 		}
 	}
@@ -174,7 +174,7 @@ type loader struct {
 	// tools are those of which a row may be offered only some.
 	tools  []llm.Tool
 	offers *adapter.Offers
-	others []int // those of them that are neither input nor answer
+	others []int // those of them that are for [Row.Others]
 	// emptyMeansNone reports that a row of empty answer cells has no labels, or no values.
 	emptyMeansNone bool
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/traffic"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -35,7 +36,9 @@ type Shape struct {
 	Fields   []string `json:"fields,omitempty"`
 	// Types holds each field's type, written as a prompt's field has it: text, number, ["date"] and so on.
 	Types map[string]string `json:"types,omitempty"`
-	Tools []llm.Tool        `json:"tools,omitempty"`
+	// Traffic is set for an app's log: it is what the requests, and the replies, have in common.
+	Traffic *traffic.Form `json:"traffic,omitempty"`
+	Tools   []llm.Tool    `json:"tools,omitempty"`
 }
 
 // Options override what is otherwise worked out from the file. The zero value
@@ -124,6 +127,6 @@ func (o Options) resolve() (Options, columns.Request, error) {
 	return o, columns.Request{
 		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
 		Inputs: o.Like.Inputs, Usual: o.UsualColumns, Labels: labels, Template: o.Template, Kind: kind, Several: o.Task == Multilabel,
-		Calls: o.Task == Tools, Tools: o.tools(),
+		Calls: o.Task == Tools, Tools: o.tools(), Traffic: o.Like.Traffic,
 	}, nil
 }

@@ -23,7 +23,7 @@ type Row struct {
 	// holds under [Answer] a compact JSON list in the order of [Shape.Labels], and
 	// [] for none; for [Tools], a list of calls, each with a name and arguments. It is nil for an unlabelled row.
 	Want map[string]string `json:"want,omitempty"`
-	// Others holds the cells of the columns that are neither input nor answer, by name, if [Options.KeepOthers] is set. Only a scorer sees them.
+	// Others holds the cells of the columns that are no input, by name, if [Options.KeepOthers] is set. Only a scorer sees them.
 	Others map[string]string `json:"others,omitempty"`
 	// By names the model that wrote the answer. It is "" for a person.
 	By string `json:"labelled_by_model,omitempty"`

@@ -74,6 +74,9 @@ type Prompt struct {
 	Stages     []Stage     `json:"stages,omitempty"`
 	ErrorLimit *ErrorLimit `json:"error_limit,omitempty"`
 
+	// Traffic is set in a prompt that was tuned on an app's log.
+	Traffic *Traffic `json:"traffic,omitempty"`
+
 	Options Options `json:"options,omitzero"`
 }
 

@@ -45,6 +45,7 @@ type serveOptions struct {
 	address, log string
 	hosts        []string
 	noToken      bool
+	traffic      trafficFlags
 }
 
 func newServeCmd(c *console) *cobra.Command {
@@ -55,13 +56,17 @@ func newServeCmd(c *console) *cobra.Command {
 		Long: `Serve web pages and a JSON API for the catalog and its runs. In the pages you
 can also upload a file, label its rows and tune on it, unless it is --read-only.
 
+It also speaks OpenAI's chat API under /v1, where a model may be a version, such as
+tickets@production. With --upstream it stands in front of your app's own server:
+--record saves what the app asks, and --route answers what a version is sure of.
+
 Open the link that it prints. The token in it keeps this machine's other accounts
 from your rows and tags; programs here need none to get answers.
 
 For other machines, put a secret in PROMPTTUNE_TOKEN. Then --addr may be any address,
 and every request but /healthz must carry the secret: as a bearer token, or as the
 password in a browser.`,
-		Example: "  prompttune serve\n  PROMPTTUNE_TOKEN=$(cat token) prompttune serve --addr :8765 --read-only",
+		Example: "  prompttune serve\n  prompttune serve --upstream https://api.openai.com/v1 --record traffic --route tickets@production\n  PROMPTTUNE_TOKEN=$(cat token) prompttune serve --addr :8765 --read-only",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), c, o) },
 	}
@@ -70,6 +75,7 @@ password in a browser.`,
 	cmd.Flags().StringVar(&o.log, "log", "", "append the API's inputs and answers to this .jsonl `file`, which then holds your users' texts")
 	cmd.Flags().StringSliceVar(&o.hosts, "allow-host", nil, "further host `names` by which the server is reached")
 	cmd.Flags().BoolVar(&o.noToken, "no-token", false, "let every account on this machine in, with no token; only on loopback")
+	o.traffic.bind(cmd, c, &o.Traffic)
 	return cmd
 }
 
@@ -86,6 +92,9 @@ func runServe(ctx context.Context, c *console, o serveOptions) error {
 	if svc.Log, err = openAnswerLog(c, o.log); err != nil {
 		return err
 	}
+	if err := o.traffic.open(ctx, c, svc); err != nil {
+		return err
+	}
 	listener, err := web.Listen(o.address, access)
 	if errors.Is(err, web.ErrExposed) {
 		return usagef("--addr %s: %w; put a secret in PROMPTTUNE_TOKEN%s, or listen on 127.0.0.1", o.address, err,
@@ -100,11 +109,17 @@ func runServe(ctx context.Context, c *console, o serveOptions) error {
 		}
 	}
 	url := web.URL(listener)
+	if svc.Traffic.Upstream != nil && strings.HasPrefix(strings.Replace(svc.Traffic.Upstream.String(), "//localhost:", "//127.0.0.1:", 1), strings.Replace(url, "//localhost:", "//127.0.0.1:", 1)+"/") {
+		return usagef("--upstream is this server itself: give the address that your app uses now")
+	}
 	where := map[string]string{"url": url, "link": url}
 	if access.Local { // a secret of the user's own is not for a log
 		where["link"], where["token"] = url+"/?token="+access.Token, access.Token
 	}
 	c.remarkf("Serving %s (Ctrl-C stops it) at %s", svc.App.Catalog, where["link"])
+	if upstream := svc.Traffic.Upstream; upstream != nil {
+		c.remarkf("Give your app the base URL %s/v1. What no version answers goes on to %s.", url, upstream)
+	}
 	if c.json {
 		if err := c.writeJSON(where); err != nil {
 			return err

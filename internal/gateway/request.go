@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/value"
@@ -16,8 +17,8 @@ type Request struct {
 	Model string
 	// Messages also holds a prompt, instructions or an input that stand outside the list of messages. A developer's is a system message.
 	Messages []llm.Message
-	// OnlyText reports that the messages hold no picture, sound, file, tool call or speaker's name.
-	OnlyText bool
+	// HasMedia reports that the messages hold a picture, a sound or a file, and OnlyText that they hold no tool call or speaker's name either.
+	HasMedia, OnlyText bool
 	// Members holds the request's members, but for those that are null.
 	Members map[string]json.RawMessage
 }
@@ -41,6 +42,7 @@ func ReadRequest(body []byte) (r Request, err error) {
 		var messages []struct {
 			Role, Name      string
 			Content, Output json.RawMessage
+			CallID          string `json:"tool_call_id"`
 			Images          []json.RawMessage
 			ToolCalls       []toolCall `json:"tool_calls"`
 		}
@@ -56,10 +58,23 @@ func ReadRequest(body []byte) (r Request, err error) {
 			}
 			text, plain := textOf(m.Content)
 			r.Messages = append(r.Messages, llm.Message{Role: m.Role, Content: text, ToolCalls: toolCalls(m.ToolCalls)})
-			r.OnlyText = r.OnlyText && plain && m.Name == "" && len(m.Images)+len(m.ToolCalls) == 0
+			if m.CallID != "" {
+				r.Messages[len(r.Messages)-1].ResultOf = r.callWith(m.CallID)
+			}
+			r.HasMedia = r.HasMedia || !plain || len(m.Images) > 0
+			r.OnlyText = r.OnlyText && !r.HasMedia && m.Name == "" && len(m.ToolCalls) == 0
 		}
 	}
 	return r, nil
+}
+
+func (r Request) callWith(id string) *llm.ToolCall {
+	for _, m := range slices.Backward(r.Messages) {
+		if at := slices.IndexFunc(m.ToolCalls, func(call llm.ToolCall) bool { return call.ID == id }); at >= 0 {
+			return &llm.ToolCall{ID: id, Name: m.ToolCalls[at].Name}
+		}
+	}
+	return &llm.ToolCall{ID: id}
 }
 
 // Get reads a member into v, and reports whether the request has one that fits.

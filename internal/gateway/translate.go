@@ -22,7 +22,7 @@ func ToOpenAI(path string, r Request) (string, []byte, error) {
 		}
 		return "/v1/embeddings", []byte(value.JSON(out)), nil
 	}
-	if strings.Contains(string(r.Members["messages"]), `"images":["`) || strings.Contains(string(r.Members["messages"]), `"images": ["`) || len(r.Members["images"]) > len("[]") {
+	if r.HasMedia || len(r.Members["images"]) > len("[]") {
 		return "", nil, errors.New("a request in Ollama's API that holds pictures needs an Ollama server")
 	}
 	var messages, unanswered []object

@@ -88,7 +88,9 @@ func (u *Upstream) pass(w http.ResponseWriter, call *Call) {
 	var seen Response
 	var body capture
 	defer func() { // also where the caller hangs up after a stream's last event
-		seen.Body = body.Bytes()
+		if seen.Body = body.Bytes(); len(call.watchers) > 0 && seen.Status != 0 {
+			_ = http.NewResponseController(w).Flush() // the caller need not wait for them
+		}
 		for _, watch := range call.watchers {
 			watch(seen)
 		}

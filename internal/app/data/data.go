@@ -130,7 +130,7 @@ func Split(ctx context.Context, set *dataset.Set, test Source, read dataset.Opti
 // ShapeOf returns the shape of the rows that a version answers. What it leaves open is taken from the data.
 func ShapeOf(v catalog.Version) dataset.Shape {
 	p := v.Prompt
-	shape := dataset.Shape{Inputs: p.InputNames(), Labels: p.LabelNames(), Positive: p.Positive, Fields: p.FieldNames()}
+	shape := dataset.Shape{Inputs: p.InputNames(), Labels: p.LabelNames(), Positive: p.Positive, Fields: p.FieldNames(), Traffic: p.Traffic}
 	switch {
 	case p.Shape() == prompt.FieldValues:
 		shape.Task, shape.Types = dataset.Extraction, map[string]string{}

@@ -142,7 +142,7 @@ func (req Request) check() error {
 
 // reopen returns the file that a set was read from, with all its columns, to copy with answers in the set's shape, as a prompt gives them.
 func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.Prompt) (*bulk.File, error) {
-	shape := prompt.Prompt{Inputs: set.Inputs, Multilabel: set.Task == dataset.Multilabel, Stages: p.Stages, ReasonTokens: p.ReasonTokens, Tools: set.Tools}
+	shape := prompt.Prompt{Inputs: set.Inputs, Multilabel: set.Task == dataset.Multilabel, Stages: p.Stages, ReasonTokens: p.ReasonTokens, Tools: set.Tools, Traffic: set.Traffic}
 	for _, label := range set.Labels {
 		shape.Labels = append(shape.Labels, prompt.Label{Name: label})
 	}
@@ -152,7 +152,7 @@ func reopen(src *sheet.Source, set *dataset.Set, opts dataset.Options, p prompt.
 	if p.Shape() == prompt.FieldValues {
 		shape.Fields = p.Fields
 	}
-	if len(opts.ContentColumns) == 0 {
+	if len(opts.ContentColumns) == 0 && set.Traffic == nil {
 		opts.ContentColumns = set.InputColumns
 	}
 	return bulk.Open(src.SectionReader, set.Name, opts, shape)

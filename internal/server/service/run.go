@@ -32,6 +32,7 @@ type Runnable struct {
 	// Version has only its ID and its prompt: its tags and scores may change.
 	catalog.Version
 	compiled *prompt.Compiled
+	hash     string
 }
 
 // A promptKey tells a version from one that a replaced catalog has under the same ID.
@@ -52,7 +53,7 @@ func (s *Service) Load(ctx context.Context, ref, model string) (Runnable, error)
 			return Runnable{}, err
 		}
 		r, err := s.Compile(v)
-		if err == nil {
+		if r.hash = hash; err == nil {
 			s.loaded.Add(promptKey{id, hash}, r)
 		}
 		return r, err
@@ -153,3 +154,6 @@ func (s *Service) connection(ctx context.Context, v catalog.Version) (_ *connect
 	s.models.Store(name, c)
 	return c, nil
 }
+
+// Same reports whether two results of [Service.Load] are one version.
+func (v Runnable) Same(other Runnable) bool { return v.ID() == other.ID() && v.hash == other.hash }

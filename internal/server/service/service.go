@@ -30,6 +30,8 @@ type Config struct {
 	ReadOnly bool
 	// Log, if set, gets each input that the JSON API answers.
 	Log *AnswerLog
+	// Traffic says what becomes of the requests to OpenAI's API that name no version.
+	Traffic Traffic
 }
 
 // ErrReadOnly reports a write to a read-only service.

@@ -117,8 +117,8 @@ func (s *server) apiBatch(w http.ResponseWriter, r *http.Request) error {
 	return sendJSON(w, r, http.StatusOK, map[string]any{"name": v.Name, "model": v.Model, "version": v.Number, "answers": answers})
 }
 
-// answer runs, counts and logs one input. Beside an error, the object describes that error.
-func (s *server) answer(ctx context.Context, v service.Runnable, input prompt.Values) (map[string]any, error) {
+// runCounted runs, counts and logs one input.
+func (s *server) runCounted(ctx context.Context, v service.Runnable, input prompt.Values) (service.Answer, error) {
 	start := time.Now()
 	answer, err := s.Run(ctx, v, input)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
@@ -127,12 +127,18 @@ func (s *server) answer(ctx context.Context, v service.Runnable, input prompt.Va
 	if !errors.Is(err, context.Canceled) { // the caller has gone
 		s.metrics.count(v.ID(), answer.Answer, answerStatus(err), time.Since(start))
 	}
+	if (err == nil || errors.Is(err, prompt.ErrUnusable)) && s.Log != nil && s.Log.Add(v, input, answer) != nil {
+		s.metrics.logFailures.Inc()
+	}
+	return answer, err
+}
+
+// answer is runCounted for the JSON API. Beside an error, the object describes that error.
+func (s *server) answer(ctx context.Context, v service.Runnable, input prompt.Values) (map[string]any, error) {
+	answer, err := s.runCounted(ctx, v, input)
 	failure := map[string]any{"name": v.Name, "model": v.Model, "version": v.Number, "error": fmt.Sprint(err)}
 	if err != nil && !errors.Is(err, prompt.ErrUnusable) {
 		return failure, err
-	}
-	if s.Log != nil && s.Log.Add(v, input, answer) != nil {
-		s.metrics.logFailures.Inc()
 	}
 	if failure["text"] = answer.Text; err != nil {
 		return failure, err

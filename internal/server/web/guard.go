@@ -47,9 +47,11 @@ func (s *server) guard(mux *http.ServeMux) http.Handler {
 			s.askForToken(w, r)
 		case origins.Check(r) != nil:
 			fail(w, r, statusf(http.StatusForbidden, "a page on another site may not send this request"))
+		case route == endpointPath: // it has its own limit
+			mux.ServeHTTP(w, r)
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, s.bodyLimit(r))
-			mux.ServeHTTP(w, s.withMode(r))
+			mux.ServeHTTP(w, s.withTraffic(s.withMode(r)))
 		}
 	})
 }
@@ -66,7 +68,7 @@ func (s *server) knowsHost(host string) bool {
 }
 
 func (s *server) needsNoToken(route string) bool {
-	return route == "GET "+healthPath || route == "GET "+staticPath || s.Local && (route == "POST "+runPath || route == "POST "+batchPath)
+	return route == "GET "+healthPath || route == "GET "+staticPath || s.Local && (route == endpointPath || route == "POST "+runPath || route == "POST "+batchPath)
 }
 
 // admit reports whether a request carries the token. One that has it in its address, as the link
@@ -76,7 +78,7 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request) bool {
 		return true
 	}
 	// A browser sends a host's cookies to all its ports, so each server names its own.
-	name, pass := "prompttune-"+(&url.URL{Host: r.Host}).Port(), digest(s.Token)
+	name, pass := cookiePrefix+(&url.URL{Host: r.Host}).Port(), digest(s.Token)
 	if query := r.URL.Query(); query.Has("token") {
 		given := query.Get("token")
 		query.Del("token")
@@ -88,11 +90,16 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request) bool {
 	if cookie, err := r.Cookie(name); err == nil && same(cookie.Value, pass) {
 		return true
 	}
-	_, given, _ := r.BasicAuth()
+	return same(authorization(r), s.Token) || same(strings.TrimSpace(r.Header.Get(tokenHeader)), s.Token)
+}
+
+// authorization returns a request's bearer token, or its password.
+func authorization(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		given = strings.TrimSpace(token)
+		return strings.TrimSpace(token)
 	}
-	return same(given, s.Token)
+	_, password, _ := r.BasicAuth()
+	return password
 }
 
 func (s *server) askForToken(w http.ResponseWriter, r *http.Request) {
@@ -102,6 +109,10 @@ func (s *server) askForToken(w http.ResponseWriter, r *http.Request) {
 		w.Header().Add("WWW-Authenticate", `Basic realm="prompttune: any name, and the token as the password"`)
 	}
 	w.Header().Add("WWW-Authenticate", "Bearer")
+	if isEndpoint(r) {
+		fail(w, r, statusf(http.StatusUnauthorized, "prompttune's token is missing or wrong: send it in the header %s, or as the API key if no upstream needs one", tokenHeader))
+		return
+	}
 	fail(w, r, statusf(http.StatusUnauthorized, "the token is missing or wrong: in a browser, %s; from a program, send \"Authorization: Bearer TOKEN\"", inBrowser))
 }
 

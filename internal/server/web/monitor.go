@@ -27,6 +27,7 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) error {
 // metrics count the API's answers. Every label's value comes from the catalog, so no caller can add a series.
 type metrics struct {
 	http.Handler
+	registry          *prometheus.Registry
 	answers, failures *prometheus.CounterVec
 	seconds           *prometheus.HistogramVec
 	logFailures       prometheus.Counter
@@ -38,7 +39,8 @@ func newMetrics() *metrics {
 	add := promauto.With(registry)
 	byVersion := func(more ...string) []string { return append([]string{"name", "model", "version"}, more...) }
 	return &metrics{
-		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		Handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		registry: registry,
 		answers: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "prompttune_answers_total", Help: "Inputs answered.",
 		}, byVersion("label", "stage", "unsure")),

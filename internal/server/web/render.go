@@ -74,6 +74,8 @@ type page struct {
 	Live bool
 	// Writable is false on a read-only server.
 	Writable bool
+	// Traffic is true on a server that has an upstream.
+	Traffic bool
 	// Style is the stylesheet of a page that stands alone, with no server behind it.
 	Style template.CSS
 

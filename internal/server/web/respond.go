@@ -12,6 +12,7 @@ import (
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/gateway"
 	"github.com/prompttune/prompttune/internal/server/service"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -36,6 +37,7 @@ const htmlType = "text/html; charset=utf-8"
 
 func show(w http.ResponseWriter, r *http.Request, status int, p page) error {
 	p.Writable = r.Context().Value(readOnlyKey{}) == false
+	p.Traffic = r.Context().Value(trafficKey{}) == true
 	html, err := p.render()
 	if err == nil {
 		send(w, r, status, htmlType, html)
@@ -118,7 +120,10 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	if status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", "1")
 	}
-	if strings.HasPrefix(r.URL.Path, "/api/") {
+	if isEndpoint(r) {
+		gateway.Errorf(r.URL.Path, status, "", "%s", message).Write(w)
+		return
+	} else if strings.HasPrefix(r.URL.Path, "/api/") {
 		err = sendJSON(w, r, status, map[string]string{"error": message})
 	} else {
 		title := http.StatusText(status)

@@ -12,13 +12,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prompttune/prompttune/internal/server/endpoint"
 	"github.com/prompttune/prompttune/internal/server/service"
 )
 
 type server struct {
 	*service.Service
 	Access
-	metrics *metrics
+	metrics  *metrics
+	endpoint *endpoint.Endpoint
 	// tagging is held from the check that a page was up to date until its change of a tag is made.
 	tagging sync.Mutex
 }
@@ -52,6 +54,7 @@ var routes = append([]route{
 	{"GET", "/diff", (*server).diffPage},
 	{"GET", "/try", (*server).tryPage},
 	{"POST", "/try", (*server).tryPage},
+	{"GET", "/traffic", (*server).trafficPage},
 	{"GET", "/runs", (*server).runsPage},
 	{"GET", "/runs/{id}", (*server).runPage},
 	{"GET", "/runs/{id}/rows/{set}", (*server).rowsPage},
@@ -62,6 +65,7 @@ var routes = append([]route{
 // Handler returns the pages and the API, behind their guards.
 func Handler(svc *service.Service, access Access) http.Handler {
 	s, mux := &server{Service: svc, Access: access, metrics: newMetrics()}, http.NewServeMux()
+	s.serveEndpoint(mux)
 	methods := map[string][]string{}
 	for _, route := range routes {
 		methods[route.path] = append(methods[route.path], route.method)

@@ -26,19 +26,24 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 	for _, rec := range t.Head {
 		head = append(head, rows(rec))
 	}
+	all := func(yield func(row) bool) {
+		for rec, err := range t.Records() {
+			if err != nil || !yield(rows(rec)) { // the error comes again when the rows are read
+				return
+			}
+		}
+	}
 	chat := findChat(withMessages(sample, head), req)
+	if log := findLog(chat, head, all, req, use); log != nil {
+		f.name, t.Traffic, f.convert = "a log of requests", log.form, func(r row) item { return log.convert(unwrapped(r, wrappers...)) }
+		return f
+	}
 	calls := findCalls(sample, head, chat, req)
 	if calls != nil {
 		req.Kind, f.writable = columns.Labels, false
 	}
 	if chat != nil {
-		f.name, f.warning = "chat", chat.survey(head, func(yield func(row) bool) {
-			for rec, err := range t.Records() {
-				if err != nil || !yield(rows(rec)) { // the error comes again when the rows are read
-					return
-				}
-			}
-		}, req)
+		f.name, f.warning = "chat", chat.survey(head, all, req)
 	}
 	if chat != nil && calls != nil {
 		chat.byCalls, chat.hasAnswer = true, false

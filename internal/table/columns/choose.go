@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/table/sheet"
+	"github.com/prompttune/prompttune/internal/text/traffic"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -60,7 +61,9 @@ type Request struct {
 	// Calls reports that the answers are known to be calls to tools, and Tools holds those if they are known too.
 	Calls bool
 	Tools []llm.Tool
-	Roles Roles
+	// Traffic is the form of the log that the prompt was tuned on, by which another log is read.
+	Traffic *traffic.Form
+	Roles   Roles
 }
 
 // A Choice gives columns by index.

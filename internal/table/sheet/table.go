@@ -15,6 +15,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/internal/text/textfile"
+	"github.com/prompttune/prompttune/internal/text/traffic"
 	"github.com/prompttune/prompttune/llm"
 )
 
@@ -125,6 +126,8 @@ type Table struct {
 	Size, Lines int
 	// System is the system message that the rows share, where it is to be the starting prompt.
 	System string
+	// Traffic is set if the rows are an app's requests and replies.
+	Traffic *traffic.Form
 	// Metadata holds a Parquet file's keys and values.
 	Metadata map[string]string
 

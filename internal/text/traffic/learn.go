@@ -95,7 +95,9 @@ func templateEnd(shared string) string {
 	return marked
 }
 
-func inWord(r rune) bool { return (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_') && !words.Unspaced(r) }
+func inWord(r rune) bool {
+	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_') && !words.Unspaced(r)
+}
 
 func sharedStart(texts []string) string {
 	shared := texts[0]

@@ -109,7 +109,9 @@ func mainPrompt(all []Exchange) (main []Exchange) {
 		for _, r := range rows {
 			counts[mark(r)]++
 		}
-		repeated := keep(rows, func(r marked) bool { return len(strings.Fields(mark(r))) >= 3 && counts[mark(r)] >= max(3, len(rows)/20) })
+		repeated := keep(rows, func(r marked) bool {
+			return len(strings.Fields(mark(r))) >= 3 && counts[mark(r)] >= max(3, len(rows)/20)
+		})
 		if group := largest(repeated, mark); 10*len(repeated) >= 9*len(rows) && distinct(group, func(r marked) string { return r.Reply }) > 1 {
 			rows = group
 		}

@@ -43,7 +43,7 @@ func Open(src *io.SectionReader, name string, opts dataset.Options, p prompt.Pro
 	table, roles, err := adapter.Read(src, name, sheet.Options{
 		Sheet: opts.Sheet, Separator: opts.Separator, Encoding: opts.Encoding, Quotes: opts.Quotes,
 		HeaderLine: opts.HeaderLine, NoHeader: opts.NoHeader, Known: req.Known, Labels: p.LabelNames(),
-	}, columns.Request{Content: req.Content, Inputs: req.Inputs, Label: opts.LabelColumn, Reference: opts.ReferenceColumn, Calls: len(p.Tools) > 0}, adapter.ForInputs)
+	}, columns.Request{Content: req.Content, Inputs: req.Inputs, Label: opts.LabelColumn, Reference: opts.ReferenceColumn, Calls: len(p.Tools) > 0, Traffic: p.Traffic}, adapter.ForInputs)
 	if err != nil {
 		return nil, err
 	}
