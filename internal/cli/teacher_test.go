@@ -99,8 +99,8 @@ func TestTheLargerModelMayBeOnAnotherServer(t *testing.T) {
 	f.write("hard.csv", rows)
 	there := " --escalate-api openai --escalate-host " + large.URL
 	f.wants(0, "tune hard.csv --model test --escalate-model big --reason never --max-iterations 3"+there, "escalated")
-	f.wants(0, "run hard 7919"+there, `"stage": "escalated"`, `"label": "bug"`)
-	if _, stderr, code := f.run([]string{"run", "hard", "15838"}, 0, nil); code == 0 || !strings.Contains(stderr, "--escalate-host") {
+	f.wants(0, "run hard xxx3967419"+there, `"stage": "escalated"`, `"label": "billing"`)
+	if _, stderr, code := f.run([]string{"run", "hard", "xxx3967419"}, 0, nil); code == 0 || !strings.Contains(stderr, "--escalate-host") {
 		t.Errorf("without its server: exit %d, %s", code, stderr)
 	}
 }
