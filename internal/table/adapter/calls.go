@@ -159,18 +159,23 @@ func (c *chat) calls(r row) bool {
 	return slices.ContainsFunc(slices.Concat(c.conversations, c.replies), func(path string) bool { return len(callsOf(c.turnsAt(r, path))) > 0 })
 }
 
+// endsInCall reports whether a row's answer calls a tool.
+func (c *chat) endsInCall(r row) bool {
+	return slices.ContainsFunc(slices.Concat(c.conversations, c.replies), func(path string) bool {
+		_, answer := splitAnswer(c.turnsAt(r, path))
+		return len(callsOf(answer)) > 0
+	})
+}
+
 // surveyCalls decides whether the rows are whole exchanges, in which the assistant's last words only report on the calls
 // before them. If they were the answers, nearly no row would have a call. It returns a warning or "".
 func (c *chat) surveyCalls(head []row) string {
 	reports, calls := 0, 0
 	for _, r := range head {
-		for _, path := range slices.Concat(c.conversations, c.replies) {
-			turns := c.turnsAt(r, path)
-			if _, answer := splitAnswer(turns); len(callsOf(answer)) > 0 {
-				calls++
-			} else if len(withoutReport(turns)) < len(turns) {
-				reports++
-			}
+		if c.endsInCall(r) {
+			calls++
+		} else if len(c.replies) == 0 && slices.ContainsFunc(c.conversationsOf(r), func(turns []turn) bool { return len(withoutReport(turns)) < len(turns) }) {
+			reports++
 		}
 	}
 	if c.dropReports = reports > 3*calls; !c.dropReports {

@@ -50,6 +50,8 @@ func nested(t *sheet.Table, req columns.Request, use Use) *format {
 		f.warning, t.System = chat.surveyCalls(head), chat.usualSystem
 	} else if calls != nil {
 		f.name = "tool calls"
+	} else if chat != nil && req.Kind == columns.Unknown && !chat.hasAnswer && slices.ContainsFunc(head, chat.endsInCall) {
+		f.warning = strings.TrimPrefix(f.warning+"; the rows call tools that nothing describes, so no tool is offered to the model; to tune tool calling, give them with --tools", "; ")
 	}
 	openers := map[string]func(cell) row{}
 	for _, column := range sample {
