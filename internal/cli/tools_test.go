@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ const toolsJSON = `{"tools": [
 func caller(req llm.Request) llm.Reply {
 	words := strings.Fields(req.Messages[len(req.Messages)-1].Content)
 	if len(req.Tools) == 0 {
-		return llm.Reply{Text: "<prompt>Books a room.</prompt>"}
+		return llm.Reply{Text: "<description>Books a room.</description>"}
 	} else if words[0] == "thanks" {
 		return llm.Reply{Text: "You are welcome."}
 	}
@@ -91,6 +92,23 @@ func TestToolCallingIsTunedScoredAndRun(t *testing.T) {
 			t.Errorf("%s: %.900s", api, answers)
 		}
 	}
+}
+
+func TestWriteChangesOnlyDescriptions(t *testing.T) {
+	f := newToolField(t)
+	f.write("old.json", toolsJSON)
+	f.wants(0, "tune calls.jsonl --tools tools.json --model test --write", `"verdict": "better"`)
+	data, _ := os.ReadFile(filepath.Join(f.dir, "tools.json"))
+	descriptions := regexp.MustCompile(`"description": "[^"]*"`)
+	if got := string(data); !strings.Contains(got, "Books a room.") || descriptions.ReplaceAllString(got, "") != descriptions.ReplaceAllString(toolsJSON, "") {
+		t.Errorf("the file is now %s", got)
+	}
+	for _, call := range f.server.Calls() {
+		if m := call.Request.Messages; len(call.Request.Tools) > 0 && (m[0].Content != "Be brief." || len(m) != 4) {
+			t.Fatalf("a request has what the file cannot hold: %+v", m)
+		}
+	}
+	f.wants(3, "eval calls.jsonl --model test --tools old.json --against-file tools.json", `"verdict": "worse"`)
 }
 
 func TestAFaultyToolsFileIsRefusedBeforeAnyCall(t *testing.T) {
