@@ -41,6 +41,6 @@ CELLS = [
     Cell("tools", "bfcl-assistant", GRANITE, "--shots 0 --reply-tokens 96 --max-iterations 3", 60, 80),
     Cell("grades", "sts-grades", GRANITE, f"--task graded --embed-model {EMBEDDER} --max-iterations 3"),
     Cell("teacher", "snips-intents", SMALL, f"--teacher-model {GRANITE} --teacher-calls 220 --max-iterations 3", 120, 100),
-    Cell("traffic", "banking77-8", SMALL, f"--max-error 0.1 --embed-model {EMBEDDER}"),
-    Cell("traffic", "snips-intents", SMALL, f"--max-error 0.1 --embed-model {EMBEDDER}"),
+    Cell("traffic", "banking77-8", SMALL, f"--max-error 0.1 --max-iterations 3 --embed-model {EMBEDDER}"),
+    Cell("traffic", "snips-intents", SMALL, f"--max-error 0.1 --max-iterations 3 --embed-model {EMBEDDER}"),
 ]
