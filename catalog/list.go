@@ -10,6 +10,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/sqlitedb"
+	"github.com/prompttune/prompttune/internal/text/grade"
 )
 
 // A Summary is a [Version] without its large parts.
@@ -169,7 +170,7 @@ func best(versions []Summary) *Summary {
 	}
 	var best *Summary
 	for _, v := range rivals {
-		if best == nil || v.Score.Value >= best.Score.Value {
+		if best == nil || grade.Merit(v.Score.Metric, v.Score.Value-best.Score.Value) >= 0 {
 			best = &v
 		}
 	}

@@ -141,6 +141,9 @@ type Score struct {
 	// Answers is set for test rows that were given labels, to hold new rows against.
 	Answers *Answers `json:"answers,omitempty"`
 
+	// ByModel reports that a model labelled all the rows, so the score is agreement with that model.
+	ByModel bool `json:"labelled_by_model,omitempty"`
+
 	// Columns names the columns that held the inputs, in the file that the version was tuned on.
 	Columns []string `json:"columns,omitempty"`
 

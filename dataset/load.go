@@ -128,6 +128,9 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles co
 	if len(s.AnswerColumns) > 0 && roles[s.AnswerColumns[0]] == columns.Predicted && opts.LabelColumn+opts.ReferenceColumn == "" {
 		l.predictedBy = "an earlier version"
 	}
+	if choice.Comment >= 0 {
+		s.CommentColumn, s.comments = columns.Title(table, choice.Comment), map[int]string{}
+	}
 	switch kind := choice.Kind; {
 	case opts.Task == Tools:
 		calls, err := newCallReader(table, opts)
@@ -135,6 +138,10 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles co
 			return nil, err
 		}
 		l.answers, l.tools = calls, calls.tools
+	case opts.Task == Graded && len(choice.Answers) != 1:
+		return nil, sheet.Errorf("%s has no one column of grades: name it with --label-column", table.Name)
+	case opts.Task == Graded:
+		l.answers = newGradeReader(table, opts)
 	case kind == columns.Labels:
 		l.answers, l.emptyMeansNone = newLabelReader(table, choice.Answers, opts), opts.Task == Multilabel && l.picks.Pick < 0
 		if len(choice.Answers) > 1 {
@@ -151,6 +158,9 @@ func buildFrom(table *sheet.Table, choice columns.Choice, opts Options, roles co
 	}
 	if err := l.load(opts.ExtraCells); err != nil {
 		return nil, err
+	}
+	if opts.Task == "" {
+		s.hintAtGrades()
 	}
 	s.groups = s.group(nil)
 	s.check(opts.ContextSize, table.Separator)
@@ -263,6 +273,9 @@ func (l *loader) add(rec sheet.Record) (err error) {
 		l.set.cells.add(rec.Cells[i])
 	}
 	l.noteAuthor(rec)
+	if i := l.choice.Comment; i >= 0 && filled(i) {
+		l.set.comments[l.set.Len()] = strings.Clone(strings.TrimSpace(rec.Cells[i]))
+	}
 	if c := l.offers.Conversation(rec, l.choice, l.tools); c != nil {
 		l.set.conversations[l.set.Len()] = c
 	}

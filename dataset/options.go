@@ -19,6 +19,7 @@ var ErrData = sheet.ErrData
 const (
 	Classification = "classification" // one of two labels
 	Multiclass     = "multiclass"     // one of several labels
+	Graded         = "graded"         // one of some ordered grades, or a number
 	Multilabel     = "multilabel"     // any number of labels
 	Extraction     = "extraction"     // values for fields
 	Tools          = "tools"          // calls to tools, or none
@@ -34,6 +35,8 @@ type Shape struct {
 	Labels   []string `json:"labels,omitempty"`
 	Positive string   `json:"positive,omitempty"`
 	Fields   []string `json:"fields,omitempty"`
+	// Continuous reports that the labels of a [Graded] task are only steps, and any number between them is a grade too.
+	Continuous bool `json:"continuous,omitempty"`
 	// Types holds each field's type, written as a prompt's field has it: text, number, ["date"] and so on.
 	Types map[string]string `json:"types,omitempty"`
 	// Traffic is set for an app's log: it is what the requests, and the replies, have in common.
@@ -50,7 +53,9 @@ type Options struct {
 	ContentColumns  []string `json:"content_columns,omitempty"`
 	LabelColumn     string   `json:"label_column,omitempty"`
 	ReferenceColumn string   `json:"reference_column,omitempty"`
-	// Classes are the labels. Rows with any other are left out, with a warning;
+	// CommentColumn is where people say why they gave an answer. For [Graded], a column such as "comment" is found by its name.
+	CommentColumn string `json:"comment_column,omitempty"`
+	// Classes are the labels, or the grades from the lowest. Rows with any other are left out, with a warning;
 	// a row with several labels loses only that one.
 	Classes []string `json:"classes,omitempty"`
 	// Fields are the columns, or the members of a column's objects, to extract.
@@ -93,7 +98,7 @@ type Options struct {
 }
 
 var kinds = map[string]columns.Kind{
-	"": columns.Unknown, Classification: columns.Labels, Multiclass: columns.Labels, Multilabel: columns.Labels, Extraction: columns.Objects, Judged: columns.Texts, Tools: columns.Texts,
+	"": columns.Unknown, Classification: columns.Labels, Multiclass: columns.Labels, Graded: columns.Labels, Multilabel: columns.Labels, Extraction: columns.Objects, Judged: columns.Texts, Tools: columns.Texts,
 }
 
 // resolve fills in what the options imply, and checks that they agree.
@@ -108,7 +113,7 @@ func (o Options) resolve() (Options, columns.Request, error) {
 	}
 	kind, ok := kinds[o.Task]
 	if !ok {
-		return o, columns.Request{}, sheet.Errorf("there is no task %q: give --task classification, multiclass, multilabel, extraction, tools or judged", o.Task)
+		return o, columns.Request{}, sheet.Errorf("there is no task %q: give --task classification, multiclass, graded, multilabel, extraction, tools or judged", o.Task)
 	}
 	if len(o.Fields) > 0 {
 		if kind = cmp.Or(kind, columns.Objects); kind != columns.Objects {
@@ -127,6 +132,6 @@ func (o Options) resolve() (Options, columns.Request, error) {
 	return o, columns.Request{
 		Content: o.ContentColumns, Label: o.LabelColumn, Reference: o.ReferenceColumn, Fields: o.Fields,
 		Inputs: o.Like.Inputs, Usual: o.UsualColumns, Labels: labels, Template: o.Template, Kind: kind, Several: o.Task == Multilabel,
-		Calls: o.Task == Tools, Tools: o.tools(), Traffic: o.Like.Traffic,
+		Graded: o.Task == Graded, Comment: o.CommentColumn, Calls: o.Task == Tools, Tools: o.tools(), Traffic: o.Like.Traffic,
 	}, nil
 }

@@ -25,6 +25,8 @@ type Row struct {
 	Want map[string]string `json:"want,omitempty"`
 	// Others holds the cells of the columns that are no input, by name, if [Options.KeepOthers] is set. Only a scorer sees them.
 	Others map[string]string `json:"others,omitempty"`
+	// Comment is why a person gave that answer. The mutator is shown it, and the model never is.
+	Comment string `json:"comment,omitempty"`
 	// By names the model that wrote the answer. It is "" for a person.
 	By string `json:"labelled_by_model,omitempty"`
 	// Chosen marks a row that was not picked at random, in a file that says how rows were

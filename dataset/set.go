@@ -22,6 +22,8 @@ type Set struct {
 	// InputColumns and AnswerColumns name the columns used. There is one answer
 	// column, or one for each field or label, or none for a judged task without references.
 	InputColumns, AnswerColumns []string
+	// CommentColumn names that of [Row.Comment], or is "".
+	CommentColumn string
 	// Counts holds the number of rows with each label, with a value for each field, or with a call to each tool.
 	Counts map[string]int
 	// LeftOut counts the file's rows that are not in the set: those with no
@@ -32,12 +34,13 @@ type Set struct {
 	// Warnings say what may have been misread, and what will mislead a score.
 	Warnings []string
 
-	cells  cells
-	want   func(i int) map[string]string
-	strata []int32        // each row's label, the rarest of its labels, or its pattern of fields
-	chosen []bool         // each row's [Row.Chosen], or nil
-	by     map[int]string // the [Row.By] of the rows that have one
-	groups neardup.Groups
+	cells    cells
+	want     func(i int) map[string]string
+	strata   []int32        // each row's label, the rarest of its labels, or its pattern of fields
+	chosen   []bool         // each row's [Row.Chosen], or nil
+	by       map[int]string // the [Row.By] of the rows that have one
+	comments map[int]string
+	groups   neardup.Groups
 	// others names the columns of [Row.Others], which are the last of each row's cells.
 	others []string
 	// conversations holds those of the rows that have one, and threads the rows with each ID of a conversation.
@@ -59,7 +62,7 @@ func (s *Set) Rows() []Row {
 }
 
 func (s *Set) row(i int) Row {
-	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), By: s.by[i], Chosen: s.isChosen(i)}
+	row := Row{Line: s.line(i), Input: make(map[string]string, len(s.Inputs)), Conversation: s.conversations[i], Want: s.want(i), Comment: s.comments[i], By: s.by[i], Chosen: s.isChosen(i)}
 	for j, name := range s.Inputs {
 		row.Input[name] = s.cells.at(i, j)
 	}

@@ -28,6 +28,8 @@ type Calibration struct {
 	Classes []Class `json:"classes"`
 	// Retrieved weighs a class's share of the examples retrieved for the input.
 	Retrieved float64 `json:"retrieved,omitempty"`
+	// Grades takes the place of the classes where the labels are grades.
+	Grades *GradeFit `json:"grades,omitempty"`
 }
 
 // A Class holds one class's part of a [Calibration].
@@ -77,7 +79,7 @@ var calibrationPart = part{
 	media:       []Medium{AsRequests, AsConversation},
 	fitsReplies: true,
 	wrap: func(p Prompt, inner protocol) protocol {
-		if p.Calibration == nil {
+		if p.Calibration == nil || p.Calibration.Grades != nil {
 			return inner
 		}
 		return calibrated{inner, p.Calibration}
@@ -92,6 +94,9 @@ func (c *Calibration) describe() string {
 	text := say.Count(tokens, "token weight")
 	if words > 0 {
 		text += " and " + say.Count(words, "word weight")
+	}
+	if c.Grades != nil {
+		text = c.Grades.describe()
 	}
 	if c.Model != "" {
 		text += " fitted on " + c.Model

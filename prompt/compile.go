@@ -82,6 +82,8 @@ type input struct {
 	embedding llm.Embedding
 	// overlong reports that the embedding model cut the text, and no rows like it when the prompt was fitted.
 	overlong bool
+	// likeness compares the inputs, for a [GradeFit].
+	likeness []float64
 	// warning and reason are for the answer.
 	warning, reason string
 	// settled holds the questions that a stage was sure of.

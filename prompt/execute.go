@@ -39,6 +39,9 @@ func (c *Compiled) Run(ctx context.Context, model llm.Model, values Values) (Ans
 // execute takes an input through the stages, until every question is settled.
 func (c *Compiled) execute(ctx context.Context, model llm.Model, in *input) (Answer, error) {
 	opinions, err := c.consult(ctx, model, in)
+	if err == nil {
+		in.likeness, err = c.prompt.gradeFit().likeness(ctx, model, in.values)
+	}
 	if err != nil || in.embedding.Problem != "" {
 		return Answer{}, err
 	}

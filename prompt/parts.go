@@ -34,7 +34,7 @@ type part struct {
 }
 
 // allParts is in the order in which parts wrap a protocol, and are described.
-var allParts = []*part{&programPart, &trafficPart, &multilabelPart, &toolsPart, &conversationsPart, &stagesPart, &digestsPart, &scopePart, &poolVectorsPart, &retrievalPart, &cutPart, &typesPart, &verbatimPart, &figuresPart, &spansPart, &calibrationPart, &perFieldPart, &minOverlapPart, &turnsPart, &ownFormatPart, &reasonPart}
+var allParts = []*part{&programPart, &trafficPart, &multilabelPart, &toolsPart, &conversationsPart, &stagesPart, &digestsPart, &scopePart, &poolVectorsPart, &retrievalPart, &cutPart, &typesPart, &verbatimPart, &figuresPart, &spansPart, &calibrationPart, &perFieldPart, &minOverlapPart, &turnsPart, &ownFormatPart, &gradesPart, &gradeFitPart, &reasonPart}
 
 func (p Prompt) parts() iter.Seq[*part] {
 	return func(yield func(*part) bool) {

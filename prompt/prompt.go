@@ -38,6 +38,9 @@ type Prompt struct {
 	// Multilabel makes the answer any number of Labels. MaxLabels, if not zero, is the most that the model may name.
 	Multilabel bool `json:"multilabel,omitempty"`
 	MaxLabels  int  `json:"max_labels,omitempty"`
+	// Graded makes Labels ordered grades, the lowest first. If they are numbers, Continuous makes any number between them a grade too.
+	Graded     bool `json:"graded,omitempty"`
+	Continuous bool `json:"continuous,omitempty"`
 	// Positive is the one of two labels that a reply of [YES] stands for.
 	Positive string  `json:"positive,omitempty"`
 	Fields   []Field `json:"fields,omitempty"`

@@ -35,7 +35,8 @@ func (p Prompt) tooLow(confidence *float64) bool {
 	if confidence == nil {
 		return p.ErrorLimit != nil && p.ErrorLimit.MinConfidence > 0
 	}
-	return *confidence < evidence.EvenOdds || p.ErrorLimit != nil && *confidence < p.ErrorLimit.MinConfidence
+	// The very grade is often less likely than not, though one near it is all but certain.
+	return *confidence < evidence.EvenOdds && !p.Graded || p.ErrorLimit != nil && *confidence < p.ErrorLimit.MinConfidence
 }
 
 // doubts reports whether a field's value is only a guess: it is what is left of the model's after a part was

@@ -35,7 +35,9 @@ type Case struct {
 	Input     string `json:"input"`
 	Output    string `json:"output"`
 	Reference string `json:"reference,omitempty"`
-	// Columns holds the row's other cells, by name, where a program gave the output. The program never saw them.
+	// Inputs holds the parts of Input, by name.
+	Inputs map[string]string `json:"-"`
+	// Columns holds the row's other cells, by name, where a program gave the output or a [Tuned] judge rates it. What gave it never saw them.
 	Columns map[string]string `json:"columns,omitempty"`
 }
 

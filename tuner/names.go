@@ -92,6 +92,9 @@ func Classification(labels []string, positive string) BuiltinTask {
 	return task.Classification(labels, positive)
 }
 
+// Graded returns the task of giving ordered grades or numbers. See [task.Graded].
+func Graded(grades []string, continuous bool) BuiltinTask { return task.Graded(grades, continuous) }
+
 // Multiclass returns the task of choosing one of several labels. See [task.Multiclass].
 func Multiclass(labels []string) BuiltinTask { return task.Multiclass(labels) }
 

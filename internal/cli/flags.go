@@ -34,13 +34,14 @@ func bindCatalogModel(cmd *cobra.Command, c *console, model *string) {
 func bindData(cmd *cobra.Command, o *dataset.Options) {
 	inGroup(cmd, groupData, func(flags *pflag.FlagSet) {
 		bindLayout(cmd, o)
-		flags.StringVar(&o.Task, "task", "", "classification, multiclass, multilabel, extraction, tools or judged (default: from the data)")
+		flags.StringVar(&o.Task, "task", "", "classification, multiclass, graded, multilabel, extraction, tools or judged (default: from the data)")
 		flags.StringVar(&o.LabelColumn, "label-column", "", "`column` of labels or JSON answers, by name or number, or a column of marks for each label with commas between")
 		flags.StringVar(&o.ReferenceColumn, "reference-column", "", "`column` of reference texts, for a judged task")
-		flags.StringSliceVar(&o.Classes, "classes", nil, "the `labels`, with commas between; rows with others are left out")
+		flags.StringVar(&o.CommentColumn, "comment-column", "", "`column` in which people say why they gave a label or grade; only the mutator sees it")
+		flags.StringSliceVar(&o.Classes, "classes", nil, "the `labels`, with commas between (grades from the lowest); rows with others are left out")
 		flags.StringSliceVar(&o.Fields, "fields", nil, "the `names` to extract, with commas between: columns, or members of the JSON answers")
 		flags.StringVar(&o.Positive, "positive", "", "the `label` of two that precision and recall are about")
-		completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Multilabel, dataset.Extraction, dataset.Tools, dataset.Judged), "task")
+		completeFlags(cmd, oneOf(dataset.Classification, dataset.Multiclass, dataset.Graded, dataset.Multilabel, dataset.Extraction, dataset.Tools, dataset.Judged), "task")
 	})
 }
 
@@ -113,6 +114,9 @@ func bindScoring(cmd *cobra.Command, s *spec.Scoring, m *spec.Models, judgeFile 
 		flags.Float64Var(&s.PassThreshold, "pass-threshold", spec.DefaultScoring.PassThreshold, "`score` from which an answer passes")
 		flags.DurationVar(&s.Timeout, "scorer-timeout", spec.DefaultScoring.Timeout, "longest `time` that a command scorer may take for one answer")
 		flags.StringVar(&s.Criteria, "criteria", "", "`text` that tells the judge what a good answer is")
+		flags.StringVar(&s.Judge, "judge", "", "stored `version` that rates the answers, tuned on people's grades or on pass and fail")
+		flags.StringVar(&s.JudgeBest, "judge-best", "", "the `label` of --judge that a good answer gets (default: the highest grade, or one such as pass)")
+		flags.StringArrayVar(&s.JudgeInputs, "judge-input", nil, "what an input of --judge gets, as `NAME=WHAT`: output, input, reference or a column (default: by its name); repeatable")
 		bindRole(cmd, spec.Judge, m)
 		flags.StringVar(&s.JudgeMode, "judge-mode", "", "`mode` of rating: weighted (1 to 9, by probability) or text (1 to 10) (default: weighted where the server allows)")
 		flags.StringVar(judgeFile, "judge-prompt-file", "", "`file` with the judge's request, using {criteria}, {content}, {reference_line} and {output}")

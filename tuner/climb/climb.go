@@ -3,12 +3,14 @@ package climb
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/tuner/measure"
 	"github.com/prompttune/prompttune/tuner/runner"
@@ -177,7 +179,12 @@ func (s *Search) moves(state *State) []Move {
 	return slices.DeleteFunc(moves, func(m Move) bool { return m.Keep != KeepAlways && (reached || settled && !m.Essential) })
 }
 
-func (s *Search) reachedTarget() bool { return s.Best.Score >= s.Settings.Target-stats.Tiny }
+func (s *Search) reachedTarget() bool {
+	if s.Objective.Name == grade.MeanError { // the default target of 1 stands for no error
+		return s.Best.Score <= math.Mod(s.Settings.Target, 1)+stats.Tiny
+	}
+	return s.Best.Score >= s.Settings.Target-stats.Tiny
+}
 
 // noGainCouldShow reports whether the best is so nearly perfect on the validation
 // rows that not even a perfect candidate would lead it by two standard errors.

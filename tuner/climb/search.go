@@ -39,7 +39,7 @@ type Search struct {
 	Stop  StopReason
 
 	winner     Candidate       // of the last kept step, which may not have been scored
-	pasted Scored // the last kept step that can be pasted
+	pasted     Scored          // the last kept step that can be pasted
 	tried      map[string]bool // by key
 	schedule   schedule
 	lastStep   int // the number of the last step allowed

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/words"
@@ -19,7 +20,7 @@ func (s *Search) trainingResult() Result {
 	result := Result{Prompt: s.winner.Prompt(), Texts: s.winner.Texts(), Metric: s.Objective.Name, ScoredOn: "training", Best: s.Best.Measure, Steps: s.Steps, Notes: s.Notes}
 	result.Verdict = measure.Unmeasured
 	if result.Dropped = s.droppedSentences(result.Texts); len(s.Steps) > 0 {
-		result.Baseline, result.Gain = s.Steps[0].Measure, s.Best.Score-s.Steps[0].Score
+		result.Baseline, result.Gain = s.Steps[0].Measure, grade.Merit(result.Metric, s.Best.Score-s.Steps[0].Score)
 	}
 	return result
 }
@@ -74,7 +75,7 @@ func (s *Search) scoreNoModel(ctx context.Context, result *Result, known, rows [
 	methods, err := s.NoModel(ctx, known, rows)
 	result.NoModel = map[string]float64{}
 	for name, outcomes := range methods {
-		result.NoModel[name] = s.Objective.Score(outcomes)
+		result.NoModel[name] = grade.Merit(result.Metric, s.Objective.Score(outcomes))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/tuner/internal/lists"
 )
 
@@ -44,15 +45,15 @@ func (o Objective) metrics(outcomes []Outcome) Metrics {
 	return metrics
 }
 
-// Score returns the objective of some outcomes. It is called for every row and resample, so it leaves
+// Score returns the objective of some outcomes, as a [grade.Merit]. It is called for every row and resample, so it leaves
 // out the metrics of single labels where it can.
 func (o Objective) Score(outcomes []Outcome) float64 {
 	if t, ok := o.Task.(totaller); ok && o.Custom == nil {
 		if score, ok := t.Totals(outcomes)[o.Name]; ok {
-			return score
+			return grade.Merit(o.Name, score)
 		}
 	}
-	return o.metrics(outcomes)[o.Name]
+	return grade.Merit(o.Name, o.metrics(outcomes)[o.Name])
 }
 
 // rowScores returns the objective of each outcome alone, and whether the

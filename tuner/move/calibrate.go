@@ -26,6 +26,9 @@ func calibrateMove(s *climb.State) []climb.Move {
 func calibrate(ctx context.Context, s *climb.State, p prompt.Prompt) (prompt.Prompt, error) {
 	first := p.Calibration == nil && s.Tries("calibrate") == 0
 	p, s.Change = prompts.WithCalibration(p), "the model's probabilities for each label"
+	if p.Graded {
+		s.Change = "the model's grades fitted to people's"
+	}
 	if len(p.Examples) > 0 || !first {
 		return p, nil
 	}

@@ -34,6 +34,9 @@ func describeMove(s *climb.State) []climb.Move {
 				edits = append(edits, e)
 			}
 		}
+		if s.Best.Graded && len(edits) > 0 { // half a rubric would draw every row to the grades that it has
+			return []climb.Edit{together(edits)}, nil
+		}
 		if len(edits) > 1 && !prompts.Calibrated(s.Best) {
 			edits = append(edits, together(edits))
 		}
@@ -63,7 +66,9 @@ func together(edits []climb.Edit) (all climb.Edit) {
 // toDescribe returns the definitions for each edit to write. Only counts are taken from the validation rows.
 func toDescribe(s *climb.State) []climb.Texts {
 	const most = 4
-	if labels := s.Texts.OfKind(climb.LabelDefinition); len(labels) > 0 {
+	if labels := s.Texts.OfKind(climb.LabelDefinition); len(labels) > 0 && s.Best.Graded {
+		return rubricPairs(labels)
+	} else if len(labels) > 0 {
 		return confusedPairs(labels, s.Confusions(), s.Proposals())
 	}
 	definitions, misses := s.Texts.Definitions(), map[string]int{}
@@ -145,8 +150,10 @@ func samplesOf(s *climb.State, definition climb.Text) (samples []shownRow) {
 		row := s.Learn[i]
 		sample := row.Want[name]
 		if definition.Kind != climb.FieldDefinition {
-			if sample = ""; s.Texts.AnswerKind(row) == name || definition.Kind == climb.TagDefinition && slices.Contains(prompts.LabelsOf(row), name) {
-				sample = words.Labelled(row.Input)
+			if sample = ""; s.Texts.AnswerKind(row) == name || hasGrade(s.Best, row, name) || definition.Kind == climb.TagDefinition && slices.Contains(prompts.LabelsOf(row), name) {
+				if sample = words.Labelled(row.Input); row.Comment != "" {
+					sample += "\nWhy: " + row.Comment
+				}
 			}
 		}
 		if sample != "" && len(samples) < s.Settings.MaxExamples && !slices.ContainsFunc(samples, func(row shownRow) bool { return row.Input == sample }) {

@@ -89,8 +89,10 @@ func (r *Runner) Embed(ctx context.Context, p prompt.Prompt, rows []dataset.Row)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, row := range rows {
-		if text := source.Prefix + prompts.TextOf(p, row.Input); r.vectors[text].Vector == nil {
-			texts = append(texts, text)
+		for _, text := range prompts.TextsToEmbed(p, row) {
+			if text = source.Prefix + text; r.vectors[text].Vector == nil {
+				texts = append(texts, text)
+			}
 		}
 	}
 	slices.Sort(texts)

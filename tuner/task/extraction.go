@@ -54,7 +54,7 @@ func (t fieldTask) Apply(ctx context.Context, r *runner.Runner, p prompt.Prompt,
 	if p.Shape() != prompt.FieldValues {
 		p = t.Shape(p, nil)
 	}
-	return grade(ctx, r, p, rows, t.grade)
+	return scoreRows(ctx, r, p, rows, t.grade)
 }
 
 // count compares the items of each field.

@@ -64,7 +64,7 @@ func (t judgedTask) rate(ctx context.Context, text string, o *measure.Outcome) e
 }
 
 func caseOf(text string, o measure.Outcome) scorer.Case {
-	return scorer.Case{Prompt: text, Input: words.Labelled(o.Row.Input), Output: o.Answer.Text, Reference: o.Row.Want[dataset.Answer], Columns: o.Row.Others}
+	return scorer.Case{Prompt: text, Input: words.Labelled(o.Row.Input), Output: o.Answer.Text, Reference: o.Row.Want[dataset.Answer], Inputs: o.Row.Input, Columns: o.Row.Others}
 }
 
 // Explain adds the scorer's reasons to wrong outcomes, where it gives them only when asked.

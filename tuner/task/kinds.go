@@ -31,6 +31,11 @@ var Kinds = []Kind{{
 	Name: dataset.Multiclass, Title: "One label", Shape: prompt.OneLabel, Metrics: []string{"accuracy"},
 	New: func(shape dataset.Shape, _ scorer.Scorer, _ float64) Builtin { return Multiclass(shape.Labels) },
 }, {
+	Name: dataset.Graded, Title: "A grade", Shape: prompt.OneLabel, Metrics: []string{"kappa"},
+	New: func(shape dataset.Shape, _ scorer.Scorer, _ float64) Builtin {
+		return Graded(shape.Labels, shape.Continuous)
+	},
+}, {
 	Name: dataset.Multilabel, Title: "Several labels", Shape: prompt.SeveralLabels, Metrics: []string{"micro_f1"},
 	New: func(shape dataset.Shape, _ scorer.Scorer, _ float64) Builtin { return Multilabel(shape.Labels) },
 }, {

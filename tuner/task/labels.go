@@ -38,7 +38,7 @@ func (t labelTask) Apply(ctx context.Context, r *runner.Runner, p prompt.Prompt,
 	if p.Shape() != prompt.OneLabel {
 		p = t.Shape(p, nil)
 	}
-	return grade(ctx, r, p, rows, gradeLabel)
+	return scoreRows(ctx, r, p, rows, gradeLabel)
 }
 
 func gradeLabel(o *measure.Outcome) {
@@ -104,7 +104,7 @@ func withLabels(p prompt.Prompt, labels []string, several bool) prompt.Prompt {
 			p.Labels, missing[label.Name] = append(p.Labels, label), false
 		}
 	}
-	if !slices.Equal(old.Labels, p.Labels) || old.Multilabel != several {
+	if !slices.Equal(old.Labels, p.Labels) || old.Multilabel != several || old.Graded {
 		p = prompts.WithoutRetrieval(prompts.ModelAlone(p).Uncalibrated())
 		p.Examples = slices.DeleteFunc(slices.Clone(p.Examples), func(e prompt.Example) bool {
 			answers := []string{e.Answer}
@@ -118,7 +118,7 @@ func withLabels(p prompt.Prompt, labels []string, several bool) prompt.Prompt {
 }
 
 func withoutLabels(p prompt.Prompt) prompt.Prompt {
-	p.Labels, p.Positive, p.Multilabel, p.MaxLabels = nil, "", false, 0
+	p.Labels, p.Positive, p.Multilabel, p.MaxLabels, p.Graded, p.Continuous = nil, "", false, 0, false, false
 	return p
 }
 

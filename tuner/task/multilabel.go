@@ -32,7 +32,7 @@ func (t multilabelTask) Apply(ctx context.Context, r *runner.Runner, p prompt.Pr
 	if p.Shape() != prompt.SeveralLabels {
 		p = t.Shape(p, nil)
 	}
-	return grade(ctx, r, p, rows, t.grade)
+	return scoreRows(ctx, r, p, rows, t.grade)
 }
 
 // count compares the labels wanted with those given, under the task's spelling of them.

@@ -122,12 +122,15 @@ func withRoom(p prompt.Prompt, rows []dataset.Row, over int) prompt.Prompt {
 	return p
 }
 
-// grade runs a prompt on rows and has f score each outcome that has a wanted answer.
-func grade(ctx context.Context, r *runner.Runner, p prompt.Prompt, rows []dataset.Row, f func(*measure.Outcome)) ([]measure.Outcome, error) {
+// scoreRows runs a prompt on rows and has f score each outcome that has a wanted answer.
+func scoreRows(ctx context.Context, r *runner.Runner, p prompt.Prompt, rows []dataset.Row, f func(*measure.Outcome)) ([]measure.Outcome, error) {
 	outcomes, err := r.Answer(ctx, p, rows)
 	for i := range outcomes {
 		if outcomes[i].Unscored = outcomes[i].Row.Want == nil; !outcomes[i].Unscored {
 			f(&outcomes[i])
+		}
+		if o := &outcomes[i]; o.Mistake != "" && o.Row.Comment != "" {
+			o.Feedback = strings.TrimSpace(o.Feedback + " The person who labelled it says: " + o.Row.Comment)
 		}
 	}
 	return outcomes, err

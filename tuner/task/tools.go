@@ -41,7 +41,7 @@ func (t toolTask) Apply(ctx context.Context, r *runner.Runner, p prompt.Prompt, 
 	if p.Shape() != prompt.ToolCalls {
 		p = t.Shape(p, nil)
 	}
-	return grade(ctx, r, p, rows, t.grade)
+	return scoreRows(ctx, r, p, rows, t.grade)
 }
 
 // grade also traces the row to the texts that bear on it: the instruction, the tools wanted and called, and the parameters that went wrong.

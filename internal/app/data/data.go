@@ -141,6 +141,8 @@ func ShapeOf(v catalog.Version) dataset.Shape {
 		shape.Task, shape.Tools = dataset.Tools, p.Tools
 	case p.Shape() == prompt.SeveralLabels:
 		shape.Task = dataset.Multilabel
+	case p.Graded:
+		shape.Task, shape.Continuous = dataset.Graded, p.Continuous
 	case p.Positive != "":
 		shape.Task = dataset.Classification
 	case p.Shape() == prompt.OneLabel:

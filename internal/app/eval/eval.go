@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/answer/bulk"
 	"github.com/prompttune/prompttune/internal/app/data"
 	"github.com/prompttune/prompttune/internal/app/report"
+	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/say"
@@ -54,12 +55,14 @@ type Request struct {
 
 // A Result holds an evaluation for each model.
 type Result struct {
-	Name    string       `json:"name"`
-	Version int          `json:"version"`
-	Task    string       `json:"task"`
-	Metric  string       `json:"metric"`
-	Scorer  string       `json:"scorer,omitempty"`
-	Results []Evaluation `json:"results"`
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	Task    string `json:"task"`
+	Metric  string `json:"metric"`
+	Scorer  string `json:"scorer,omitempty"`
+	// Judge is set if a stored version rated the answers.
+	Judge   *runlog.Judge `json:"judge,omitempty"`
+	Results []Evaluation  `json:"results"`
 	// SeenRows counts the rows that the name has learned or validated on. With [Request.Unseen] they are not scored.
 	SeenRows    int          `json:"seen_rows"`
 	Gates       []GateResult `json:"gates"`
@@ -94,6 +97,7 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 	defer src.Close()
 	v := versions[0]
 	req.Options.UsualColumns, req.Options.KeepOthers = v.Columns(), req.Program.Given() && req.Scoring.Given(req.Models)
+	req.Options.KeepOthers = req.Options.KeepOthers || req.Scoring.Judge != ""
 	v.Prompt.Options = req.Models.Options(v.Prompt.Options)
 	set, err := dataset.Read(src.SectionReader, req.Data.Name, data.ReadFor(req.Options, v.Prompt, data.ShapeOf(v), req.Scoring.Given(req.Models)))
 	if err != nil {

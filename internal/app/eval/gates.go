@@ -12,6 +12,7 @@ import (
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -39,7 +40,7 @@ var gatePattern = regexp.MustCompile(`^\s*(\S.*?)\s*([<>]=?)\s*([0-9.]+)\s*$`)
 // ParseGate reads "METRIC>=N", or the same with >, <= or <.
 func ParseGate(text string) (Gate, error) {
 	if match := gatePattern.FindStringSubmatch(text); match != nil {
-		if bound, err := strconv.ParseFloat(match[3], 64); err == nil && bound <= 1 {
+		if bound, err := strconv.ParseFloat(match[3], 64); err == nil && (bound <= 1 || match[1] == grade.MeanError) {
 			return Gate{match[1], match[2], bound}, nil
 		}
 	}
@@ -142,7 +143,7 @@ func (g Gates) judge(e Evaluation, metric string) (results []GateResult) {
 		add("--against", true, "is not worse than %s by more than chance", rival)
 	}
 	if g.MaxDrop != nil {
-		gate, passed := fmt.Sprintf("--max-drop %g", *g.MaxDrop), e.Against.Score-e.Score <= *g.MaxDrop+stats.Tiny
+		gate, passed := fmt.Sprintf("--max-drop %g", *g.MaxDrop), grade.Merit(metric, e.Against.Score-e.Score) <= *g.MaxDrop+stats.Tiny
 		add(gate, passed, "has %s %.4g where %s has %.4g, %sbeyond %s", metric, e.Score, rival, e.Against.Score, not(passed), gate)
 	}
 	return results

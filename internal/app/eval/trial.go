@@ -20,6 +20,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/replytext"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
@@ -68,12 +69,18 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 			return nil, err
 		}
 		models.NoteOtherScorer(a, v, named.Name)
+		if err := named.CheckInputs(a, e.rows); err != nil {
+			return nil, err
+		}
 	}
 	if _, err := os.Stat(a.Catalog); !req.NoCache && err == nil { // files that are scored with no catalog leave none behind
 		e.UseCache(ctx)
 	}
 	e.task = Task{set.Shape, req.Scoring.PassThreshold}.Tuner(named.Scorer)
 	e.metric = cmp.Or(req.Metric, metricFor(v, e.task, e.rows))
+	if e.metric == grade.MeanError && len(req.Gates.Min) > 0 {
+		return nil, app.Invalidf("--min is a floor, and less mean_error is better: write the limit as in --gate 'mean_error<=0.5'")
+	}
 	if err := req.Gates.checkMetrics(e.task, e.rows); err != nil {
 		return nil, err
 	}
@@ -97,7 +104,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 			result.Results[i].Unseen = new(e.evaluation(e.without(trials, seen)))
 		}
 	}
-	result.Scorer, result.Metric = named.Name, e.metric
+	result.Scorer, result.Judge, result.Metric = named.Name, named.Version, e.metric
 	result.Gates, result.FailedGates = req.Gates.apply(result.Results, e.metric)
 	return result, nil
 }

@@ -97,6 +97,9 @@ func EmbedderOf(p prompt.Prompt) string {
 	for _, source := range p.Sources {
 		name = cmp.Or(name, source.Model)
 	}
+	if c := p.Calibration; c != nil && c.Grades != nil && c.Grades.Embedding != nil {
+		name = c.Grades.Embedding.Model
+	}
 	return name
 }
 

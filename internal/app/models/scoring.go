@@ -9,6 +9,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/spec/scorerspec"
 	"github.com/prompttune/prompttune/llm"
@@ -21,7 +22,10 @@ type Scorer struct {
 	// Name describes it, and JudgeInfo its judge's model, if it has a judge.
 	Name      string
 	JudgeInfo llm.Info
-	judge     *scorer.Judge
+	// Version is set if the judge is a stored version.
+	Version *runlog.Judge
+	judge   *scorer.Judge
+	tuned   *scorer.Tuned
 }
 
 // NewScorer completes s, finds the judge's model (by default the one named), and starts any commands.
@@ -34,11 +38,15 @@ func (r *Session) NewScorer(ctx context.Context, s *spec.Scoring, model string, 
 	var names []string
 	for _, named := range specs {
 		name := named.String()
-		switch named.Name {
-		case scorerspec.Judge:
+		switch {
+		case named.Name == scorerspec.Judge && s.Judge != "":
+			if err = r.useVersion(ctx, s, references, &n); err == nil {
+				named.Scorer, name, n.Version.Alone = n.tuned, name+" "+s.Judge, len(specs) == 1
+			}
+		case named.Name == scorerspec.Judge:
 			n.judge, n.JudgeInfo, err = r.newJudge(ctx, *s, cmp.Or(r.Models.Judge.Name, model))
 			named.Scorer, name = n.judge, fmt.Sprintf("%s (%s: %s)", name, n.JudgeInfo.Name, Excerpt(cmp.Or(s.Criteria, s.JudgeTemplate), 80))
-		case scorerspec.Command:
+		case named.Name == scorerspec.Command:
 			s.Dir = cmp.Or(s.Dir, r.Dir)
 			named.Scorer, err = r.startCommand(named, *s)
 		}
@@ -47,7 +55,7 @@ func (r *Session) NewScorer(ctx context.Context, s *spec.Scoring, model string, 
 		}
 		parts, names = append(parts, scorer.Part{Scorer: named.Scorer, Weight: named.Weight}), append(names, name)
 	}
-	if s.WantsJudge(r.Models) && n.judge == nil {
+	if s.WantsJudge(r.Models) && n.judge == nil && n.tuned == nil {
 		r.Warnf("no judge will check the criteria, because --scorer does not name one; to have one too, add --scorer judge")
 	}
 	n.Scorer, n.Name = scorer.Weighted(parts...), strings.Join(names, " + ")

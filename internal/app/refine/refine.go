@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/models"
 	"github.com/prompttune/prompttune/internal/app/refine/mcptools"
@@ -22,9 +23,11 @@ import (
 
 // Settings hold all that a refine run needs to be replayed.
 type Settings struct {
-	Task         string        `json:"task"`
-	Models       spec.Models   `json:"roles"`
-	Scoring      spec.Scoring  `json:"scoring"`
+	Task    string       `json:"task"`
+	Models  spec.Models  `json:"roles"`
+	Scoring spec.Scoring `json:"scoring"`
+	// Judge is set if a stored version is the critic.
+	Judge        *runlog.Judge `json:"judge,omitempty"`
 	Reference    string        `json:"reference,omitempty"`
 	Generator    prompt.Prompt `json:"generator"`
 	CriticPrompt string        `json:"critic_prompt,omitempty"`
@@ -68,7 +71,7 @@ type Step struct {
 
 // usesScorer reports whether a scorer is the critic.
 func (s Settings) usesScorer() bool {
-	return len(s.Scoring.Scorers) > 0 || cmp.Or(s.Scoring.JudgeMode, s.Scoring.JudgeTemplate, s.Reference) != ""
+	return len(s.Scoring.Scorers) > 0 || cmp.Or(s.Scoring.Judge, s.Scoring.JudgeBest, s.Scoring.JudgeMode, s.Scoring.JudgeTemplate, s.Reference) != ""
 }
 
 // A Request asks for one answer, improved by a generator and a critic.
@@ -83,6 +86,8 @@ type Result struct {
 	Run   string       `json:"run"`
 	Model string       `json:"model"`
 	State runlog.State `json:"state"`
+	// Judge is set if a stored version was the critic.
+	Judge *runlog.Judge `json:"judge,omitempty"`
 	loop.Result
 }
 
@@ -180,8 +185,10 @@ func (r *refinement) connectCritic(ctx context.Context) error {
 	if s.usesScorer() {
 		named, err := r.NewScorer(ctx, &s.Scoring, s.Models.Task.Name, strings.TrimSpace(s.Reference) != "")
 		r.settings.Critic = loop.ScorerCritic{Scorer: named.Scorer, Threshold: s.Scoring.PassThreshold, Reference: s.Reference}
-		s.CriticDigest = named.JudgeInfo.Digest
-		return err
+		if s.CriticDigest, s.Judge = named.JudgeInfo.Digest, named.Version; err != nil {
+			return err
+		}
+		return named.CheckInputs(r.App, []dataset.Row{{Want: map[string]string{dataset.Answer: s.Reference}}})
 	}
 	model, err := r.Connect(ctx, spec.Judge, cmp.Or(s.Models.Judge.Name, s.Models.Task.Name))
 	r.settings.Critic = loop.ModelCritic{Model: model, Template: s.CriticPrompt, ContextSize: s.Generator.Options.ContextSize}
@@ -238,7 +245,7 @@ func (r *refinement) recorded(tool loop.Tool) loop.Tool {
 func (r *refinement) finish(ctx context.Context) (*Result, error) {
 	r.settings.Ask, r.settings.OnStep = r.ask, r.onStep
 	result, cause := loop.Run(ctx, r.model, r.stored.Task, r.settings)
-	out := &Result{Run: r.Log.Run.ID, Model: r.model.Info.Name, State: r.state(ctx, result, cause), Result: result}
+	out := &Result{Run: r.Log.Run.ID, Model: r.model.Info.Name, State: r.state(ctx, result, cause), Judge: r.stored.Judge, Result: result}
 	if err := errors.Join(r.Log.SaveResult(ctx, out), r.Log.End(ctx, out.State, cause)); err != nil {
 		return nil, errors.Join(cause, err)
 	}

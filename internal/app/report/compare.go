@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/prompttune/prompttune/internal/app/runlog"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/tuner"
 )
@@ -65,9 +66,9 @@ func Comparison(metric string, c tuner.Comparison, before, after tuner.Measure) 
 		return fmt.Sprintf("%s: too large a change to be chance.", changes)
 	}
 	// The metric weighs the rows unequally, as macro_f1 does those of rare labels, and has moved against most of them.
-	text := fmt.Sprintf("%s %s by more than chance, despite %s.", metric, direction(c.Gain), changes)
+	text := fmt.Sprintf("%s %s by more than chance, despite %s.", metric, direction(grade.Merit(metric, c.Gain)), changes)
 	if changes.Partial() {
-		text = fmt.Sprintf("%s %s by more than chance, although %s.", metric, direction(c.Gain), changes)
+		text = fmt.Sprintf("%s %s by more than chance, although %s.", metric, direction(grade.Merit(metric, c.Gain)), changes)
 	}
 	if was, now := before.Metrics["accuracy"], after.Metrics["accuracy"]; c.Gain*(now-was) < 0 {
 		text += fmt.Sprintf(" The share of rows that are right (accuracy) %s from %s to %s.", direction(now-was), say.Score(was), say.Score(now))

@@ -40,11 +40,19 @@ type Places []int
 func MeasureOf(shape runlog.Shape, m tuner.Measure, limit *prompt.ErrorLimit) Measure {
 	out := Measure{Stages: stages(m), Unsure: unsure(m, limit), Problems: problems(m)}
 	_, hasLists := m.Metrics["item_f1"]
+	_, isGraded := m.Metrics["kappa"]
 	every := func(kind string) string {
 		return fmt.Sprintf("%s of the rows have every %s right.", Percent(m.Metrics["accuracy"]), kind)
 	}
 	switch kind := shape.AnswerShape(); {
 	case len(m.Outcomes) == 0:
+	case isGraded:
+		if !shape.Continuous {
+			out.Matrix = matrixOf(shape.LabelsOf(m.Outcomes), m.Outcomes)
+			out.Matrix.Kind = "grade"
+		}
+		out.WholeRows = fmt.Sprintf("A grade is off by %.2f on average (mean_error). kappa is %s and spearman %s, where 1 is full agreement and 0 is chance.",
+			m.Metrics["mean_error"], say.Score(m.Metrics["kappa"]), say.Score(m.Metrics["spearman"]))
 	case kind == prompt.ToolCalls:
 		out.addCalls(shape.Tools, m)
 	case kind == prompt.OneLabel:

@@ -128,6 +128,9 @@ func verdict(t runlog.Tuning, metric string) (headline string, findings []Findin
 	if teacher := t.Standing.Teacher; teacher != nil {
 		add(false, teacherFinding(metric, *teacher))
 	}
+	if judge := t.Standing.Judge; judge != nil {
+		add(false, strings.TrimSpace(Judge(*judge)+" "+OnJudgesScale(*judge, r.Baseline, r.Best)))
+	}
 	if note := ManyLooks(t.Standing.Looks); note != "" {
 		add(true, note)
 	}

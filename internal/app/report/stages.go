@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner"
@@ -31,7 +32,7 @@ func modelAdds(r tuner.Result) Finding {
 	const noChat = "This version needs no chat model: what was trained on your rows answers alone."
 	best := append(noModelScores(r), Score{})[0]
 	needsNoChat := r.Prompt.NeedsNoChat()
-	switch gain := r.Best.Score - best.Score; {
+	switch gain := grade.Merit(r.Metric, r.Best.Score-best.Score); {
 	case needsNoChat && gain < 0:
 		return Finding{Text: fmt.Sprintf("%s On these rows, %q scores %s more.", noChat, best.Method, say.Score(-gain))}
 	case needsNoChat:

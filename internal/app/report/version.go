@@ -80,7 +80,12 @@ func HowItAnswers(v catalog.Version) (sentences []string) {
 			add("Where that is still in doubt, %s is asked%s.", stage.Model, shareOf(v, stage.Name))
 		}
 	}
-	if _, _, calibrated := p.FittedOn(); calibrated {
+	if p.Calibration != nil && p.Calibration.Grades != nil {
+		add("The model's grade is then fitted to the scale of the people who graded your rows.")
+		if compared := p.Calibration.Grades.Compared; len(compared) > 0 {
+			add("The likeness of %s counts as evidence too.", strings.Join(compared, " and "))
+		}
+	} else if _, _, calibrated := p.FittedOn(); calibrated {
 		add("The model's answer is read from the probabilities of its first tokens, by weights trained on your rows (a calibration).")
 	}
 	if p.NeedsNoChat() {

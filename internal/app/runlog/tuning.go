@@ -19,6 +19,8 @@ type Shape struct {
 	Labels   []string `json:"labels,omitempty"`
 	Positive string   `json:"positive,omitempty"`
 	Fields   []string `json:"fields,omitempty"`
+	// Continuous is as [dataset.Shape.Continuous].
+	Continuous bool `json:"continuous,omitempty"`
 	// Multilabel reports that a row has any number of the labels.
 	Multilabel bool       `json:"multilabel,omitempty"`
 	Tools      []llm.Tool `json:"tools,omitempty"`
@@ -26,7 +28,7 @@ type Shape struct {
 
 // ShapeOf returns the answers that rows of some shape have.
 func ShapeOf(s dataset.Shape) Shape {
-	return Shape{Labels: s.Labels, Positive: s.Positive, Fields: s.Fields, Multilabel: s.Task == dataset.Multilabel, Tools: s.Tools}
+	return Shape{Labels: s.Labels, Continuous: s.Continuous, Positive: s.Positive, Fields: s.Fields, Multilabel: s.Task == dataset.Multilabel, Tools: s.Tools}
 }
 
 // AnswerShape returns the kind of answer.

@@ -18,6 +18,12 @@ type Scoring struct {
 	JudgeMode     string        `json:"judge_mode,omitempty"`
 	JudgeTemplate string        `json:"judge_template,omitempty"`
 	Timeout       time.Duration `json:"timeout,omitempty"`
+	// Judge is a stored version that rates the answers, and JudgeFor its model, once it has been found.
+	// JudgeBest and JudgeInputs, each NAME=WHAT, are as in [scorer.TunedOptions].
+	Judge       string   `json:"judge,omitempty"`
+	JudgeFor    string   `json:"judge_for,omitempty"`
+	JudgeBest   string   `json:"judge_best,omitempty"`
+	JudgeInputs []string `json:"judge_inputs,omitempty"`
 	// Dir is where a command was first started.
 	Dir string `json:"dir,omitempty"`
 }
@@ -30,7 +36,7 @@ func (s Scoring) Given(m Models) bool { return len(s.Scorers) > 0 || s.WantsJudg
 
 // WantsJudge reports whether any of a judge's settings is given.
 func (s Scoring) WantsJudge(m Models) bool {
-	return cmp.Or(s.Criteria, m.Judge.Name, s.JudgeMode, s.JudgeTemplate) != ""
+	return cmp.Or(s.Criteria, m.Judge.Name, s.JudgeMode, s.JudgeTemplate, s.Judge, s.JudgeBest) != "" || len(s.JudgeInputs) > 0
 }
 
 // CheckTask refuses a scorer that would be ignored.
@@ -48,6 +54,10 @@ func (s *Scoring) Parse(m Models, references bool) ([]scorerspec.Spec, error) {
 		return nil, app.Invalidf("--pass-threshold must be above 0 and at most 1, such as 0.7 for a rating of 7 in 10")
 	case s.Timeout <= 0:
 		return nil, app.Invalidf("--scorer-timeout must be a time above zero, such as 90s")
+	case s.Judge != "" && s.JudgeMode+s.JudgeTemplate != "":
+		return nil, app.Invalidf("--judge is a version with its own prompt and scale: leave out --judge-mode and --judge-prompt-file")
+	case s.Judge == "" && (s.JudgeBest != "" || len(s.JudgeInputs) > 0):
+		return nil, app.Invalidf("--judge-best and --judge-input need --judge, the version that rates the answers")
 	case len(s.Scorers) > 0:
 	case s.WantsJudge(m):
 		s.Scorers = []string{scorerspec.Judge}
@@ -57,6 +67,10 @@ func (s *Scoring) Parse(m Models, references bool) ([]scorerspec.Spec, error) {
 		return nil, app.Invalidf("with no reference answers, say what a good answer is with --criteria, or choose a --scorer")
 	}
 	specs, err := scorerspec.Parse(s.Scorers)
+	if err == nil && s.Judge != "" && !slices.ContainsFunc(specs, func(named scorerspec.Spec) bool { return named.Name == scorerspec.Judge }) {
+		s.Scorers = append(slices.Clip(s.Scorers), scorerspec.Judge)
+		specs, err = scorerspec.Parse(s.Scorers)
+	}
 	if i := slices.IndexFunc(specs, scorerspec.Spec.NeedsReference); i >= 0 && !references {
 		return nil, app.Invalidf("the scorer %s compares with reference answers, and there are none: give them with --reference-column (for refine, --reference), or choose another --scorer", specs[i].Name)
 	}

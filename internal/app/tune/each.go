@@ -3,6 +3,7 @@ package tune
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
@@ -12,6 +13,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
 	"github.com/prompttune/prompttune/internal/stats"
+	"github.com/prompttune/prompttune/internal/text/grade"
 )
 
 // A ModelChoice is the result of tuning for several models on one split.
@@ -92,7 +94,12 @@ func newContender(r *Result) Contender {
 }
 
 func choose(runs []Contender, target float64) (best Contender, reached bool) {
-	shortfall := func(c Contender) float64 { return max(0, target-stats.Tiny-c.ValidationScore) }
+	shortfall := func(c Contender) float64 {
+		if c.Metric == grade.MeanError {
+			return max(0, c.ValidationScore-math.Mod(target, 1)-stats.Tiny)
+		}
+		return max(0, target-stats.Tiny-c.ValidationScore)
+	}
 	best = slices.MinFunc(runs, func(a, b Contender) int {
 		return cmp.Or(cmp.Compare(shortfall(a), shortfall(b)), cmp.Compare(a.SecondsPerRow, b.SecondsPerRow), cmp.Compare(a.Bytes, b.Bytes))
 	})

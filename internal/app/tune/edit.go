@@ -184,7 +184,7 @@ func (o Origin) settings(e Edit, edited prompt.Prompt) Settings {
 	parent, job := o.Version.Prompt, o.Spec
 	_, fitted := parent.Portable(prompt.AsText)
 	search := tuner.Settings{
-		Metric: job.Search.Metric, Seed: job.Search.Seed, Plain: len(fitted) == 0, ModelOnly: len(parent.Sources) == 0 && models.EmbedderOf(parent) == "", AsIs: !parent.Enforce,
+		Metric: job.Search.Metric, Seed: job.Search.Seed, Plain: len(fitted) == 0, ModelOnly: !parent.Graded && len(parent.Sources) == 0 && models.EmbedderOf(parent) == "", AsIs: !parent.Enforce,
 		Target: 1, MaxIterations: 2, MaxExamples: 1, Reason: tuner.ReasonAuto, Edit: &climb.HandEdit{Text: edited.Text, Turns: edited.Turns, Refit: o.refit || o.split == nil},
 	}
 	if tuned := o.Version.Score(); tuned != nil {
@@ -219,7 +219,7 @@ func (o Origin) rows(ctx context.Context, a app.App, req *Settings) (split datas
 	}
 	if job.Data.Name != "" {
 		like := data.ShapeOf(v)
-		job.Read.UsualColumns = v.Columns()
+		job.Read.UsualColumns, job.Read.KeepOthers = v.Columns(), job.Scoring.Judge != ""
 		set, err := job.Data.Read(ctx, data.ReadFor(job.Read, v.Prompt, like, job.Scoring.Given(job.Models)))
 		if err == nil {
 			err = job.Scoring.CheckTask(job.Models, set.Task)

@@ -18,13 +18,14 @@ func joinsEvidence(s tuner.Settings) bool { return !s.ModelOnly && !s.Plain && !
 // chooseEmbedder settles a new run's embedding model, and says what it is.
 func (s *search) chooseEmbedder(ctx context.Context) error {
 	task, named := s.Plan.Task.Task, s.Spec.Models.Embedder.Named()
-	hasLabels := task == dataset.Classification || task == dataset.Multiclass || task == dataset.Multilabel
+	hasLabels := task == dataset.Classification || task == dataset.Multiclass || task == dataset.Multilabel ||
+		task == dataset.Graded && len(s.Plan.Task.Inputs) > 1
 	ownFormat := s.Plan.Start.HasOwnFormat()
 	switch inherited := models.EmbedderOf(s.Plan.Start); {
 	case named && ownFormat:
 		return app.Invalidf("--embed-model is for a classifier, which cannot answer in the starting prompt's own format: leave it out")
 	case named && !hasLabels:
-		s.Warnf("--embed-model helps to choose a label, and the task is %s, so it is not used", task)
+		s.Warnf("--embed-model helps to choose a label, or to grade several texts, and the task is %s, so it is not used", task)
 		s.Spec.Models.Embedder.Name = ""
 	case s.Models.Embedder.HasServer() && (!hasLabels || ownFormat):
 		s.Warnf("the server for embeddings is not used: they only help to choose a label, and only if the prompt has no answer format of its own")

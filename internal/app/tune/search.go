@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/program"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/errkind"
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/tuner"
 	"golang.org/x/time/rate"
@@ -79,6 +80,9 @@ func (s *search) connectAll(ctx context.Context, references bool) (found map[str
 
 // testJudge tests the judge, if there is one, stores the result with the run, and returns what the test used.
 func (s *search) testJudge(ctx context.Context) (tuner.Usage, error) {
+	if err := s.scorer.CheckInputs(s.App, s.split.Learn); err != nil {
+		return tuner.Usage{}, errkind.Errorf(tuner.ErrSettings, "%w", err)
+	}
 	test, err := models.TestJudge(ctx, s.App, s.scorer, s.split.Learn)
 	if test == nil {
 		return tuner.Usage{}, err

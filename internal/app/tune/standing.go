@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/naming/modelname"
+	"github.com/prompttune/prompttune/internal/text/grade"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/prompt"
@@ -131,7 +132,7 @@ func (s *search) scoreRival(ctx context.Context, rival *runlog.Rival, result *tu
 		return app.Invalidf("none of its answers could be rated")
 	}
 	rival.Rows, rival.Verdict = len(rows), compared.Verdict
-	rival.Score, rival.NewScore = theirs.Score, theirs.Score+compared.Gain
+	rival.Metric, rival.Score, rival.NewScore = result.Metric, theirs.Score, theirs.Score+grade.Merit(result.Metric, compared.Gain)
 	if len(rows) < len(result.Best.Outcomes) {
 		return nil
 	}

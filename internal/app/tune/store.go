@@ -2,6 +2,7 @@ package tune
 
 import (
 	"context"
+	"slices"
 
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
@@ -78,6 +79,7 @@ func (s *search) score(m tuner.Measure, scoredOn string) catalog.Score {
 	if by := report.LabelledBy(m.Outcomes); by != "" && score.Scorer == "" {
 		score.Scorer = "agreement with " + by
 	}
+	score.ByModel = len(m.Outcomes) > 0 && !slices.ContainsFunc(m.Outcomes, func(o tuner.Outcome) bool { return o.Row.By == "" })
 	if scoredOn == catalog.OnTest {
 		score.Answers, score.Stages = answer.Summarize(m.Outcomes), map[string]int{}
 		for _, stage := range m.Stages {
@@ -115,6 +117,7 @@ func (s *search) conclude(ctx context.Context, result *tuner.Result) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
+	standing.Judge = s.scorer.Version
 	if standing.Looks, err = data.CountLooks(ctx, s.App, s.split.Test, s.run.Name); err != nil {
 		return err
 	}

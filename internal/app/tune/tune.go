@@ -124,7 +124,7 @@ func findStart(ctx context.Context, a app.App, req *Settings) (from catalog.Vers
 		}
 		req.Plan.Start, req.Plan.From, req.Spec.Models.Task.Name = from.Prompt, from.ID(), cmp.Or(req.Spec.Models.Task.Name, from.Model)
 		req.Spec.Read.UsualColumns = from.Columns()
-		if like = data.ShapeOf(from); from.Prompt.Shape() == prompt.OneLabel { // labels may have been added or dropped since
+		if like = data.ShapeOf(from); from.Prompt.Shape() == prompt.OneLabel && !from.Prompt.Graded { // labels may have been added or dropped since
 			like.Task = ""
 		}
 	}
@@ -135,6 +135,7 @@ func findStart(ctx context.Context, a app.App, req *Settings) (from catalog.Vers
 	}
 	req.Plan.Start.Options = req.Spec.Models.Options(req.Plan.Start.Options)
 	req.Spec.Read = data.ReadFor(req.Spec.Read, req.Plan.Start, like, req.Spec.Scoring.Given(req.Spec.Models))
+	req.Spec.Read.KeepOthers = req.Spec.Read.KeepOthers || req.Spec.Scoring.Judge != ""
 	return from, err
 }
 

@@ -72,7 +72,14 @@ func (p *Printer) set(set *dataset.Set) {
 	for _, model := range slices.Sorted(maps.Keys(byModel)) {
 		p.fact("Source", fmt.Sprintf("%s labelled %s of the %s", term.Line(model, 60), say.Number(byModel[model]), say.Count(set.Len(), "row")))
 	}
-	p.counts("Labels", set.Labels, set.Counts)
+	if set.CommentColumn != "" {
+		p.fact("Why", fmt.Sprintf("people's comments in %q, which only the mutator sees", set.CommentColumn))
+	}
+	if set.Continuous {
+		p.fact("Grades", fmt.Sprintf("any number from %s to %s", set.Labels[0], set.Labels[len(set.Labels)-1]))
+	} else {
+		p.counts(map[bool]string{false: "Labels", true: "Grades"}[set.Task == dataset.Graded], set.Labels, set.Counts)
+	}
 	p.counts("Fields", set.Fields, set.Counts)
 	if set.Task == dataset.Tools {
 		p.counts("Tools", append(toolspec.Names(set.Tools), toolspec.NoCall), set.Counts)

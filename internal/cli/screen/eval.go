@@ -33,6 +33,9 @@ func (p *Printer) Evaluations(r *eval.Result) {
 		measures[i] = report.MeasureOf(runlog.ShapeOf(r.Set.Shape), trial.Measure, trial.ErrorLimit)
 		p.problems(trial.Ref()+" on "+trial.Model, measures[i].Problems)
 	}
+	if r.Judge != nil {
+		p.say(indent, plain, "%s %s", report.Judge(*r.Judge), report.OnJudgesScale(*r.Judge, first.Measure))
+	}
 	for _, e := range evaluations {
 		if u := e.Unseen; u != nil {
 			p.say(indent, plain, "On the %s not used in tuning, %s on %s has %s %s.", say.Count(u.Rows, "row"), u.Ref(), u.Model, metric, say.Score(u.Score))

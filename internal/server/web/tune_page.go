@@ -81,7 +81,7 @@ type choice struct{ Value, Text string }
 // Tasks lists what the answers can be taken as.
 func (tuneView) Tasks() []choice {
 	return []choice{
-		{dataset.Classification, "One of two labels"}, {dataset.Multiclass, "One label"}, {dataset.Multilabel, "Several labels"},
+		{dataset.Classification, "One of two labels"}, {dataset.Multiclass, "One label"}, {dataset.Graded, "A grade"}, {dataset.Multilabel, "Several labels"},
 		{dataset.Extraction, "Fields to extract"}, {dataset.Tools, "Tool calls"}, {dataset.Judged, "Free text"},
 	}
 }

@@ -58,6 +58,9 @@ type Request struct {
 	Kind Kind
 	// Several reports that a row is known to have any number of labels.
 	Several bool
+	// Graded reports that the answers are grades, and Comment names the column in which people explain their answers.
+	Graded  bool
+	Comment string
 	// Calls reports that the answers are known to be calls to tools, and Tools holds those if they are known too.
 	Calls bool
 	Tools []llm.Tool
@@ -73,6 +76,8 @@ type Choice struct {
 	Names   []string
 	Answers []int
 	Kind    Kind
+	// Comment is the column in which people explain their answers, or -1.
+	Comment int
 	// Warnings name the choices that could be wrong.
 	Warnings []string
 }
@@ -90,7 +95,7 @@ type chooser struct {
 // ChooseInputs finds the input columns of a table that needs no answers.
 func ChooseInputs(t *sheet.Table, req Request) (Choice, error) {
 	req = FindPicks(t).Steer(t, req)
-	c := &chooser{req: req, table: t, all: profile(t, req.Roles)}
+	c := &chooser{Choice: Choice{Comment: -1}, req: req, table: t, all: profile(t, req.Roles)}
 	err := c.chooseInputs()
 	return c.Choice, err
 }
@@ -99,8 +104,8 @@ func ChooseInputs(t *sheet.Table, req Request) (Choice, error) {
 func Choose(t *sheet.Table, req Request) (Choice, error) {
 	picks := FindPicks(t)
 	req = picks.Steer(t, req)
-	c := &chooser{req: req, table: t, all: profile(t, req.Roles), wantsAnswers: true}
-	for _, step := range []func() error{c.askedAnswers, c.chooseInputs, c.guessAnswers} {
+	c := &chooser{Choice: Choice{Comment: -1}, req: req, table: t, all: profile(t, req.Roles), wantsAnswers: true}
+	for _, step := range []func() error{c.askedAnswers, c.findGrades, c.findComments, c.chooseInputs, c.guessAnswers} {
 		if err := step(); err != nil {
 			return Choice{}, err
 		}

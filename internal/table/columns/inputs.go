@@ -20,7 +20,7 @@ func (c *chooser) chooseInputs() (err error) {
 		err = c.storedInputs()
 	case len(c.Names) == 1 && c.Names[0] != "content" && slices.ContainsFunc(c.all, func(col column) bool { return Fold(Title(c.table, col.index)) == Fold(c.Names[0]) }):
 		err = c.storedInputs()
-	case len(c.Names) == 0 && c.templateInputs():
+	case len(c.Names) == 0 && c.templateInputs(), c.gradedInputs():
 	default:
 		err = c.guessInputs()
 	}

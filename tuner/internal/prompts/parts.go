@@ -3,6 +3,7 @@ package prompts
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/text/words"
@@ -62,10 +63,26 @@ func EmbeddingOf(p prompt.Prompt) *prompt.Source {
 	if at := slices.IndexFunc(p.Sources, func(s prompt.Source) bool { return s.Model != "" }); at >= 0 {
 		return &p.Sources[at]
 	}
+	if p.Calibration != nil && p.Calibration.Grades != nil {
+		return p.Calibration.Grades.Embedding
+	}
 	if p.Retrieval != nil {
 		return p.Retrieval.Embedding
 	}
 	return nil
+}
+
+// TextsToEmbed returns the texts of a row whose vectors p needs: the inputs that it compares, or else all as one.
+func TextsToEmbed(p prompt.Prompt, row dataset.Row) (texts []string) {
+	if p.Calibration == nil || p.Calibration.Grades == nil {
+		return []string{TextOf(p, row.Input)}
+	}
+	for _, name := range p.Calibration.Grades.Compared {
+		if strings.TrimSpace(row.Input[name]) != "" {
+			texts = append(texts, row.Input[name])
+		}
+	}
+	return texts
 }
 
 // ShotsIn returns how many examples each of a prompt's requests holds.

@@ -14,8 +14,10 @@ import (
 
 // calibrationPart fits a logistic regression on the model's token probabilities.
 var calibrationPart = part{
-	in:           func(p prompt.Prompt) bool { return p.Calibration != nil },
-	unfit:        func(p *prompt.Prompt) { p.Calibration = &prompt.Calibration{Tokens: p.Calibration.Tokens} },
+	in: func(p prompt.Prompt) bool { return p.Calibration != nil },
+	unfit: func(p *prompt.Prompt) {
+		p.Calibration = &prompt.Calibration{Tokens: p.Calibration.Tokens, Grades: unfitted(p.Calibration.Grades)}
+	},
 	fitOnReplies: fitCalibration,
 }
 
@@ -23,7 +25,12 @@ func (s *trainer) enoughToCalibrate(p prompt.Prompt) bool {
 	return len(s.Validation) >= rowsToCalibrate(p)
 }
 
-func rowsToCalibrate(p prompt.Prompt) int { return max(leastRows, 2*len(p.Labels)) }
+func rowsToCalibrate(p prompt.Prompt) int {
+	if p.Graded { // one line serves all the grades
+		return leastRows
+	}
+	return max(leastRows, 2*len(p.Labels))
+}
 
 // fittedOn ties a calibration to the model and the tokens that it reads.
 func fittedOn(model llm.Info, c prompt.Calibration, tokens int) *prompt.Calibration {
@@ -49,6 +56,10 @@ func calibrationFor(model llm.Info, p prompt.Prompt) *prompt.Calibration {
 
 // fitCalibration fits p's calibration, and notes its logits for each row seen.
 func fitCalibration(ctx context.Context, s *trainer, p *prompt.Prompt, seen []observation) error {
+	if p.Calibration.Grades != nil {
+		s.fitGrades(p, seen)
+		return nil
+	}
 	labels := p.LabelNames()
 	problem := fit.Problem{Classes: labels}
 	var used []int

@@ -23,6 +23,7 @@ type candidate struct {
 }
 
 func (s *trainer) Candidate(p prompt.Prompt) climb.Candidate {
+	p = s.withGradeFit(p)
 	return candidate{s.untrained(p), s, p}
 }
 
@@ -136,7 +137,9 @@ func (c candidate) Screen(ctx context.Context, rows []dataset.Row, capReplies bo
 		}
 	}
 	outcomes, err := s.untrained(p).RunOn(ctx, r, rows)
-	if err == nil && replies != nil {
+	if err == nil && replies != nil && c.p.Graded {
+		losses = gradeLosses(c.p, outcomes, replies, prompts.Calibrated(c.p))
+	} else if err == nil && replies != nil {
 		losses = labelLosses(c.p, outcomes, replies, prompts.Calibrated(c.p))
 	}
 	return outcomes, losses, err

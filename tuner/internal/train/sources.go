@@ -57,7 +57,7 @@ func (s *trainer) sources() (sources []prompt.Source, unfit []string) {
 	p, known := s.start, s.Known()
 	rows, noClassifier := slices.Concat(known, s.extra), "No classifier was trained on your rows"
 	switch {
-	case !p.Shape().IsListed():
+	case p.Graded || !p.Shape().IsListed():
 		return nil, nil
 	case len(rows) < leastRows:
 		return nil, []string{fmt.Sprintf("Nothing was trained on your rows: that takes %d outside the test rows, and there are %d.", leastRows, len(rows))}

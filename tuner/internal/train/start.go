@@ -61,6 +61,9 @@ func NewSearch(t task.Task, model llm.Model, start prompt.Prompt, split dataset.
 	if start.HasOwnFormat() && settings.Edit == nil && !settings.TextOnly {
 		s.Note("Replies keep the prompt's own format, so only its words were tuned: a calibration or a classifier would not write that format.")
 	}
+	if s.start.Graded && settings.NeedsConfidence() {
+		return nil, fmt.Errorf("%w: an error limit and a larger model are for labels and fields, and a grade that is one off is hardly an error: leave them out", climb.ErrSettings)
+	}
 	s.divide(split)
 	s.offered, s.unfit = s.sources()
 	if settings.NeedsConfidence() && !s.canGiveConfidence() {
@@ -96,11 +99,16 @@ func (s *trainer) startingPrompt(start prompt.Prompt, rows []dataset.Row) prompt
 	}
 	if name := s.missingModel(p); name != "" {
 		s.Note("The starting prompt's trained parts need %s, in the same build as before. This search does not use it, so they were left out.", name)
-		p = retrievingByWords(prompts.ModelAlone(p))
+		if p = retrievingByWords(prompts.ModelAlone(p)); p.Graded {
+			p = p.Uncalibrated()
+		}
 	}
 	before := candidateKey(p)
 	if !s.Settings.TrainsClassifier() && len(p.Sources) > 0 {
 		p = prompts.ModelAlone(p)
+	}
+	if !s.Settings.TrainsClassifier() && p.Calibration != nil && p.Calibration.Grades != nil && len(p.Calibration.Grades.Compared) > 0 {
+		p = p.Uncalibrated()
 	}
 	if s.Settings.Reason == climb.ReasonNever {
 		p = withoutReasoning(p)

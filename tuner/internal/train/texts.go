@@ -82,7 +82,10 @@ func withTexts(p prompt.Prompt, texts climb.Texts) prompt.Prompt {
 func formatOf(p prompt.Prompt) (format string) {
 	switch p.Shape() {
 	case prompt.OneLabel:
-		format = "The answer is one of these labels: " + strings.Join(p.LabelNames(), ", ") + "."
+		if format = "The answer is one of these labels: "; p.Graded {
+			format = "The answer is one of these grades, from the lowest to the highest: "
+		}
+		format += strings.Join(p.LabelNames(), ", ") + "."
 	case prompt.SeveralLabels:
 		format = "The answer is a JSON list of any of these labels: " + strings.Join(p.LabelNames(), ", ") + "."
 	case prompt.FieldValues:

@@ -86,7 +86,7 @@ func (s *trainer) Sources() []prompt.Source { return s.offered }
 func (s *trainer) NeedsConfidence() bool { return s.owesConfidence }
 
 func (s *trainer) CanCalibrate(p prompt.Prompt) bool {
-	return !s.Settings.Plain && !s.Lacks(errNoLogprobs) && s.enoughToCalibrate(p)
+	return !s.Settings.Plain && (p.Graded || !s.Lacks(errNoLogprobs)) && s.enoughToCalibrate(p)
 }
 
 func (s *trainer) Train(ctx context.Context, p prompt.Prompt) (prompt.Prompt, error) {
