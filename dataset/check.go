@@ -97,7 +97,9 @@ func (p *splitter) checkForTuning() {
 			small = append(small, fmt.Sprintf("%s has %d", quote(label), s.Counts[label]))
 		}
 	}
-	if len(present) == 1 {
+	if s.Task == Graded { // a rare grade is learned from its neighbours
+		return
+	} else if len(present) == 1 {
 		p.warnf("there is only one class, %s, and tuning needs rows of at least two", quote(present[0]))
 	} else if len(small) > 0 {
 		p.warnf("a class with fewer than %d rows is too small to learn and to test: %s", minClassRows, sheet.List(small, len(small)))
@@ -149,7 +151,7 @@ func (s *Set) checkNoLabelPlaceholders() {
 
 // checkTypos finds rare labels that are one typo from a commoner one.
 func (s *Set) checkTypos() {
-	if len(s.Labels) > 500 {
+	if len(s.Labels) > 500 || s.Task == Graded {
 		return
 	}
 	letters := func(label string) string { return strings.ReplaceAll(spaced(label), " ", "") }
@@ -190,7 +192,7 @@ func (s *Set) givesAway(column int) string {
 	for i := 0; i < s.Len(); i += step {
 		rows++
 		text := spaced(s.cells.at(i, column))
-		if !s.hasLabels() {
+		if !s.hasLabels() && s.Task != Graded {
 			if len(s.AnswerColumns) == 1 && s.Task != Multilabel && s.Task != Tools && s.copiesAnswer(text, i) {
 				holds++
 			}

@@ -114,6 +114,7 @@ func (req Request) prompt(known *dataset.Set) (prompt.Prompt, error) {
 		shape.Task = dataset.Extraction
 	case len(shape.Labels) > 1 && (shape.Task == dataset.Multilabel || p.Multilabel):
 		shape.Task = dataset.Multilabel
+	case len(shape.Labels) > 1 && shape.Task == dataset.Graded:
 	case len(shape.Labels) > 1:
 		shape.Task = dataset.Multiclass
 	case strings.TrimSpace(ownprompt.Template(p)) == "":
