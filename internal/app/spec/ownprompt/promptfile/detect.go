@@ -69,7 +69,7 @@ func detectTree(file, text string) (Format, error) {
 	}
 	object, _ := data.(map[string]any)
 	switch {
-	case !isJSON && !namedYAML && (looksLikeMessages.MatchString(text) || langfuseStart.MatchString(text) || strings.HasSuffix(file, ".json") && strings.IndexAny(text, "[{") == 0):
+	case !isJSON && !namedYAML && (looksLikeMessages.MatchString(text) || langfuseStart.MatchString(text) || strings.HasSuffix(file, ".json") && strings.IndexAny(text, "[{`/") == 0):
 		return ChatJSON, nil // reading it names the fault
 	case err != nil && namedYAML && (yamlMessage.MatchString(text) || settingLine.MatchString(text)):
 		return ChatYAML, nil

@@ -25,7 +25,7 @@ func (f *File) readModelfile() error {
 		rest, offset := f.text[at:], at
 		m := modelfileInstruction.FindStringSubmatchIndex(rest)
 		if m == nil {
-			return fmt.Errorf(`line %d is no instruction such as SYSTEM """text""", or its quotes are not closed`, f.lineAt(at))
+			return fmt.Errorf(`line %d is no instruction such as SYSTEM """text""", or its quotes do not close at the end of a line`, f.lineAt(at))
 		}
 		group := func(n int) string { return rest[max(m[2*n], 0):max(m[2*n+1], 0)] }
 		quoting := 4 + slices.IndexFunc([]int{m[8], m[10], m[12]}, func(start int) bool { return start >= 0 })

@@ -140,6 +140,7 @@ func TestWhatCannotBeSentIsRefusedWithItsPlace(t *testing.T) {
 		{"a.prompt", "---\nmodel: a\n---\n{{#if x}}a{{/if}}", "line 4 has {{#if x}}"}, {"a.prompty", "tool:\nHi", `role "tool"`},
 		{"Modelfile", "FROM a", "no prompt"}, {"Modelfile", "FROM a\nSYSTEM \"\"\"One.\n", "line 2"},
 		{"a.yaml", "- role: user\n  content: a: b", "not valid YAML"}, {"a.yaml", "- role: user\n  content: {q}", "quotes"},
+		{"a.json", "// mine\n[]", "line 1 is not valid JSON"},
 		{"a.json", "{\"name\": \"a\",\n\"prompt\": \"b\",}", "line 2 is not valid JSON"},
 	} {
 		if _, err := promptfile.Parse(c[0], []byte(c[1])); err == nil || !strings.Contains(err.Error(), c[2]) {
