@@ -42,6 +42,13 @@ func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s tune.Settings
 	if t.Result.Prompt.IsProgram() {
 		hints[0] = screen.Hint{Purpose: "get your files", Command: c.commandLine(slices.Concat([]string{"export"}, ref, []string{"--format", "source", "--out", "."})...)}
 	}
+	if t.Result.Prompt.Traffic != nil {
+		route := ref[0]
+		if s.Spec.Tag != "" && t.Standing.TagStays == "" {
+			route = t.Name + "@" + s.Spec.Tag
+		}
+		hints = append(hints, screen.Hint{Purpose: "answer your app", Command: c.commandLine("serve", "--upstream", "URL", "--route", route)})
+	}
 	if len(t.WrongRows())+len(t.WrongInSearch()) > 0 {
 		hints = append(hints, screen.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
 	}

@@ -112,7 +112,8 @@ func textFirst(s *climb.State, others []climb.Move) []climb.Move {
 	if s.Settings.Plain {
 		return slices.Concat(enforceMove(s), textMoves(s), others)
 	}
-	if !s.OwnText && !s.Settings.WordsFirst || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
+	ownText := s.OwnText && s.Best.Traffic == nil // the app of a log keeps its own prompt, and only wants the answers
+	if !ownText && !s.Settings.WordsFirst || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
 		return others
 	}
 	if moves := textMoves(s); s.Due(moves) && !s.HalfSpent() {

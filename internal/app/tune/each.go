@@ -64,7 +64,9 @@ func RunEach(ctx context.Context, a app.App, job spec.Spec, names []string) (*Mo
 	choice := &ModelChoice{Target: cmp.Or(job.Search.Target, 1), Runs: []Contender{}}
 	for i, name := range names {
 		a.Notef("Model %d of %d: %s", i+1, len(names), name)
-		req.Spec.Models.Task.Name = name
+		if req.Spec.Models.Task.Name = name; job.Program.Given() {
+			req.Spec.Program.Model = name
+		}
 		r, err := tuneOn(ctx, a, req, from, d)
 		if r != nil {
 			choice.Runs = append(choice.Runs, newContender(r))
