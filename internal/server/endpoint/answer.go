@@ -26,8 +26,6 @@ func (e *Endpoint) answerAs(ctx context.Context, v *version, req gateway.Request
 		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "unsupported_parameter", "a stored version cannot honour %q: leave it out", name)
 	} else if req.HasMedia {
 		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "", "a stored version reads only text: leave out pictures, sound and files")
-	} else if v.Prompt.IsProgram() {
-		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "", "%v", prompt.ErrProgram)
 	}
 	input, inForm := valuesInForm(v.Prompt, req)
 	var err error

@@ -180,6 +180,20 @@ func TestRecordTuneAndRoute(t *testing.T) {
 	}
 }
 
+func TestAProgramsTextsAreShownButNotRun(t *testing.T) {
+	s := newSite(t)
+	s.add("claims", prompt.Prompt{Texts: []prompt.NamedText{{Name: "decide.txt", Text: "Decide."}}})
+	s.serve(nil, web.Access{})
+	if resp, page := s.send("/prompts/claims", ""); resp.StatusCode != 200 || !strings.Contains(page, "[decide.txt]") {
+		t.Errorf("%s:\n%s", resp.Status, page)
+	}
+	for path, body := range map[string]string{gateway.ChatPath: strings.Replace(request("x", ""), "large", "claims", 1), "/api/v1/prompts/claims/run": `{"input":{"content":"x"}}`} {
+		if resp, text := s.send(path, body); resp.StatusCode != 400 || !strings.Contains(text, "texts of a program") {
+			t.Errorf("%s: %s %s", path, resp.Status, text)
+		}
+	}
+}
+
 func TestTheServersTokenNeverGoesUpstream(t *testing.T) {
 	s := newSite(t)
 	s.serve(&service.Traffic{}, web.Access{Token: "own-token"})

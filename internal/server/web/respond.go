@@ -95,6 +95,7 @@ var statuses = []struct {
 	{catalog.ErrAmbiguous, http.StatusBadRequest},
 	{catalog.ErrInvalid, http.StatusBadRequest},
 	{runlog.ErrNotFound, http.StatusNotFound},
+	{prompt.ErrProgram, http.StatusBadRequest},
 	{prompt.ErrInput, http.StatusBadRequest},
 	{prompt.ErrUnusable, http.StatusUnprocessableEntity},
 }
