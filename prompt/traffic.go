@@ -27,7 +27,7 @@ var trafficPart = part{
 		if p.Traffic.Conversation {
 			messages = append(messages, "then a conversation")
 		}
-		lines := []Part{{"takes over requests", strings.Join(messages, "\n")}}
+		lines := []Part{{"takes over requests", strings.Join(messages, "\n") + fingerprint(p.Traffic)}}
 		if outline := p.Traffic.Reply.Outline(); outline != "…" {
 			lines = append(lines, Part{"replies to them as", outline})
 		}
