@@ -107,7 +107,7 @@ func TestTheManualsCommand(t *testing.T) {
 	if err != nil {
 		t.Skip("needs python3")
 	}
-	_, program, _ := strings.Cut(string(must(os.ReadFile("../docs/judges.md"))), "```python")
+	_, program, _ := strings.Cut(string(must(os.ReadFile("../docs/reference/scorers.md"))), "```python")
 	program, _, _ = strings.Cut(program, "```")
 	c := must(scorer.StartCommand([]string{python, "-c", program}, scorer.CommandOptions{}))
 	defer c.Close()

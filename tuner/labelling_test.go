@@ -41,7 +41,7 @@ type knownRow struct {
 	label string
 }
 
-// BenchmarkPicks plays the labeller of docs/labelling.md, and prints that page's table.
+// BenchmarkPicks plays the labeller of docs/guides/labelling.md, and prints the gain on each set.
 func BenchmarkPicks(b *testing.B) {
 	if _, err := os.Stat(publicSets); err != nil || os.Getenv("OLLAMA_HOST") == "" {
 		b.Skip("it needs the public data, and all-minilm at $OLLAMA_HOST")

@@ -78,7 +78,7 @@ func writeCommand(b *strings.Builder, cmd *cobra.Command, heading string) {
 	fmt.Fprintf(b, "\n%s %s\n\n%s.\n\n```text\n%s\n", heading, strings.TrimPrefix(cmd.CommandPath(), "prompttune "), cmd.Short, cmd.UseLine())
 	ownFlags, _, _ := strings.Cut(flagHelp(cmd, true), groupGeneral+":")
 	if cmd.Flag("config") != nil {
-		ownFlags += "It also takes --config FILE: see task-files.md."
+		ownFlags += "It also takes --config FILE: see reference/task-files.md."
 	}
 	for _, part := range []string{cmd.Long, ownFlags} {
 		if part != "" {

@@ -17,7 +17,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"prompttune": func() { Main("") }}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"prompttune": func() { Main("") }, standInProgram: askWithFiles})
+}
 
 // TestScripts runs testdata/script/*.txtar. Each script has a model server of its
 // own at $OLLAMA_HOST, with the models "test" and "other", which follow [novice].
@@ -40,9 +42,11 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"prompttune":
 //	asked REGEXP                     check that one of those requests matches
 //
 // In a PATH, "len" is the length of a list. A REGEXP of json must match the whole value.
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+func TestScripts(t *testing.T) { testscript.Run(t, scriptsIn("testdata/script")) }
+
+func scriptsIn(dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			server := llmtest.Start(novice, "test", "other")
@@ -58,7 +62,7 @@ func TestScripts(t *testing.T) {
 			"embedder": scriptCommand(1, cmdEmbedder), "embedded": scriptCommand(1, cmdEmbedded), "remove": scriptCommand(1, cmdRemove),
 			"outage": scriptCommand(1, cmdOutage), "calls": scriptCommand(1, cmdCalls), "asked": scriptCommand(1, cmdAsked),
 		},
-	})
+	}
 }
 
 type scriptServer struct {

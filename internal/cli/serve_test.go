@@ -213,11 +213,11 @@ func (c *apiClient) checkTagsAndETags() {
 }
 
 func (c *apiClient) checkTheManualsExample() {
-	manual, err := os.ReadFile("../../docs/serve.md")
+	manual, err := os.ReadFile("../../docs/guides/apps.md")
 	c.check(err)
 	example := regexp.MustCompile(`curl \S+/api/v1/prompts(\S+) -d '(.*)'`).FindStringSubmatch(string(manual))
 	if example == nil {
-		c.Fatal("docs/serve.md has no curl example")
+		c.Fatal("docs/guides/apps.md has no curl example")
 	}
 	c.json("tag", "tickets", "production")
 	c.want(200, "POST", example[1], example[2])

@@ -80,7 +80,7 @@ func TestRealOllamaKilledInMidRun(t *testing.T) {
 func TestRealHAProxy(t *testing.T) {
 	name, path, address := realModel(t), program(t, "haproxy"), freeAddress(t)
 	a, b := startOllama(t, freeAddress(t), 1), startOllama(t, freeAddress(t), 1)
-	_, config, _ := strings.Cut(string(must(os.ReadFile("../../../docs/servers.md"))(t)), "```haproxy\n")
+	_, config, _ := strings.Cut(string(must(os.ReadFile("../../../docs/reference/servers.md"))(t)), "```haproxy\n")
 	config, _, _ = strings.Cut(config, "```")
 	config = strings.NewReplacer("127.0.0.1:8080", address, "127.0.0.1:11435", a.address, "127.0.0.1:11436", b.address).Replace(config)
 	file := filepath.Join(t.TempDir(), "haproxy.cfg")

@@ -13,7 +13,7 @@ import (
 	"github.com/prompttune/prompttune/prompt"
 )
 
-// requestFile is the request format, which docs/catalog.md describes.
+// requestFile is the request format, which docs/reference/exports.md describes.
 type requestFile struct {
 	Format int `json:"prompttune_request"`
 	catalog.ID
