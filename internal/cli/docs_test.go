@@ -127,7 +127,7 @@ func parseCommand(command string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(cmd.ParseFlags(args), cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateFlagGroups())
+	return cmp.Or(cmd.ParseFlags(args), cmd.ValidateFlagGroups())
 }
 
 // pageScript joins a page's commands with the preparations and the files that they need.
