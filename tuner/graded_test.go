@@ -54,7 +54,8 @@ func TestGradesAreFittedToPeoplesScale(t *testing.T) {
 	} {
 		c.settings.MaxIterations, c.settings.Shots = 3, -1
 		result, err := tuner.Tune(t.Context(), task, c.model, start, gradedSplit(), c.settings)
-		if err != nil || result.Verdict != tuner.Better || result.Baseline.Metrics["mean_error"] != 2 || result.Best.Metrics["kappa"] < 0.99 || result.Best.Score != result.Best.Metrics[result.Metric] {
+		if err != nil || result.Verdict != tuner.Better || result.Baseline.Metrics["mean_error"] != 2 || result.Best.Metrics["kappa"] < 0.99 || result.Best.Score != result.Best.Metrics[result.Metric] ||
+			!c.settings.ModelOnly && result.NoModel["likeness of the texts"] != result.Best.Score {
 			t.Errorf("%s: got %s, %+v, %v", name, result.Verdict, result.Best.Metrics, err)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Kappa returns Cohen's kappa with quadratic weights: 1 where two lists are equal, and 0 where
-// they are no closer than if one were shuffled. It is 0 if neither varies.
+// they are no closer than if one were shuffled. It is 0 if either does not vary.
 func Kappa(a, b []float64) float64 {
 	if len(a) == 0 {
 		return 0
@@ -20,7 +20,7 @@ func Kappa(a, b []float64) float64 {
 	for i := range a {
 		observed += (a[i] - b[i]) * (a[i] - b[i]) / float64(len(a))
 	}
-	if !(varianceA+varianceB > Tiny*Tiny) {
+	if !(min(varianceA, varianceB) > Tiny*Tiny) {
 		return 0
 	}
 	return 1 - observed/(varianceA+varianceB+(meanA-meanB)*(meanA-meanB))

@@ -48,10 +48,18 @@ func (t gradedTask) score(o *measure.Outcome) {
 	}
 	want, given := t.valuesOf(*o)
 	o.Score = max(0, 1-math.Abs(want-given)/(t.scale.High()-t.scale.Low()))
-	if near, nearGiven := t.scale.Nearest(want), t.scale.Nearest(given); near != nearGiven {
-		o.Mistake = fmt.Sprintf("%s taken for %s", t.scale.Names[near], t.scale.Names[nearGiven])
+	if !t.agree(want, given) {
+		o.Mistake = fmt.Sprintf("%s taken for %s", t.scale.Names[t.scale.Nearest(want)], t.scale.Names[t.scale.Nearest(given)])
 		o.Feedback = "The grade is too " + map[bool]string{true: "high.", false: "low."}[given > want]
 	}
+}
+
+// agree reports whether a grade counts as right. Where any number is a grade, it may be off by half a step.
+func (t gradedTask) agree(want, given float64) bool {
+	if t.continuous {
+		return math.Abs(want-given) <= (t.scale.Values[1]-t.scale.Values[0])/2
+	}
+	return t.scale.Nearest(want) == t.scale.Nearest(given)
 }
 
 func (t gradedTask) valuesOf(o measure.Outcome) (want, given float64) {
@@ -87,7 +95,7 @@ func (t gradedTask) Evaluate(outcomes []measure.Outcome) measure.Metrics {
 	want, given := t.values(outcomes)
 	var off, right float64
 	for i := range want {
-		if off += math.Abs(want[i] - given[i]); t.scale.Nearest(want[i]) == t.scale.Nearest(given[i]) {
+		if off += math.Abs(want[i] - given[i]); t.agree(want[i], given[i]) {
 			right++
 		}
 	}
@@ -100,7 +108,8 @@ func (t gradedTask) Interval(metric string, outcomes []measure.Outcome) ([2]floa
 	if metric == "accuracy" || len(outcomes) == 0 {
 		return [2]float64{}, false
 	}
-	return stats.Central(stats.Bootstrap(len(outcomes), 500, func(rows []int) float64 { return t.Evaluate(lists.Pick(outcomes, rows))[metric] })), true
+	interval := stats.Central(stats.Bootstrap(len(outcomes), 500, func(rows []int) float64 { return t.Evaluate(lists.Pick(outcomes, rows))[metric] }))
+	return interval, interval[1] > interval[0] || metric == grade.MeanError // a perfect score is still a sample
 }
 
 func (gradedTask) Keys() []string { return []string{dataset.Answer} }

@@ -23,7 +23,9 @@ func noModelScores(r tuner.Result) (scores []Score) {
 	for method, score := range r.NoModel {
 		scores = append(scores, Score{Name: "no model", Method: cmp.Or(methodTitles[method], method), Score: score})
 	}
-	slices.SortFunc(scores, func(a, b Score) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Method, b.Method)) })
+	slices.SortFunc(scores, func(a, b Score) int {
+		return cmp.Or(cmp.Compare(grade.Merit(r.Metric, b.Score-a.Score), 0), cmp.Compare(a.Method, b.Method))
+	})
 	return scores
 }
 

@@ -1,7 +1,9 @@
 package train
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/evidence/features"
@@ -9,6 +11,7 @@ import (
 	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/prompt"
 	"github.com/prompttune/prompttune/tuner/internal/fit"
+	"github.com/prompttune/prompttune/tuner/internal/lists"
 	"github.com/prompttune/prompttune/tuner/internal/prompts"
 	"github.com/prompttune/prompttune/tuner/measure"
 )
@@ -55,10 +58,36 @@ func (s *trainer) fitGrades(p *prompt.Prompt, seen []observation) {
 		}
 	}
 	if len(x) > 0 {
-		line := fit.Linear(x, y, s.Objective.Name == "kappa" || s.Objective.Name == "spearman")
+		line := fit.Linear(x, y, s.stretches())
 		f.Weights, f.Bias, f.Spread = line.Weights, line.Bias, line.Spread
 	}
 	p.Calibration = fittedOn(s.Settings.Model, prompt.Calibration{Grades: f}, 0)
+}
+
+// stretches reports whether the objective gains from grades that vary as much as people's do.
+func (s *trainer) stretches() bool {
+	return s.Objective.Name == "kappa" || s.Objective.Name == "spearman"
+}
+
+// likenessAlone grades rows by the likeness of their inputs, with no chat call, so that the report can say what the model adds.
+func (s *trainer) likenessAlone(ctx context.Context, methods map[string][]measure.Outcome, known, rows []dataset.Row) error {
+	p, scale := s.withGradeFit(prompts.WithCalibration(s.start)), grade.NewScale(s.start.LabelNames())
+	f := p.Calibration.Grades
+	if len(f.Compared) == 0 || methods == nil {
+		return nil
+	} else if err := s.Runner.Embed(ctx, p, slices.Concat(known, rows)); err != nil {
+		return err
+	}
+	x := lists.Map(known, func(row dataset.Row) []float64 { return s.likeness(f, row) })
+	line := fit.Linear(x, lists.Map(known, func(row dataset.Row) float64 { v, _ := scale.Value(row.Want[dataset.Answer]); return v }), s.stretches())
+	methods["likeness of the texts"] = lists.Map(rows, func(row dataset.Row) measure.Outcome {
+		estimate := min(scale.High(), max(scale.Low(), line.At(s.likeness(f, row))))
+		if p.Continuous {
+			return measure.Outcome{Row: row, Answer: prompt.Answer{Label: grade.Write(estimate)}}
+		}
+		return measure.Outcome{Row: row, Answer: prompt.Answer{Label: scale.Names[scale.Nearest(estimate)]}}
+	})
+	return nil
 }
 
 // likeness compares a row's inputs, whose vectors the runner got with the row's reply.

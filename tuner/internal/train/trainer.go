@@ -55,6 +55,9 @@ func (s *trainer) hooks() climb.Hooks {
 	}
 	hooks.NoModel = func(ctx context.Context, known, rows []dataset.Row) (map[string][]measure.Outcome, error) {
 		methods, err := b.NoModel(ctx, s.Search, known, rows)
+		if err == nil && len(known) > 0 && s.start.Graded {
+			return methods, s.likenessAlone(ctx, methods, known, rows)
+		}
 		if err == nil && len(known) > 0 && len(s.offered) > 0 {
 			if methods == nil { // a task may have no simple method
 				methods = map[string][]measure.Outcome{}
