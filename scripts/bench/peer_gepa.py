@@ -61,7 +61,9 @@ class Adapter:
 
     def evaluate(self, batch: list[Row], candidate: Texts, capture_traces: bool = False) -> Any:
         given, steps = zip(*(self.answer(candidate, row) for row in batch), strict=True)
-        scores = [float(got.strip().lower() == row.answer.strip().lower()) for got, row in zip(given, batch, strict=True)]
+        scores = [
+            float(got.strip().lower() == row.answer.strip().lower()) for got, row in zip(given, batch, strict=True)
+        ]
         return EvaluationBatch(list(given), scores, list(zip(batch, steps, strict=True)))
 
     def make_reflective_dataset(self, candidate: Texts, batch: Any, names: list[str]) -> dict[str, list[Texts]]:

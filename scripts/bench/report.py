@@ -30,7 +30,9 @@ def models(cell: Cell, _: Saved) -> str:
     return ", ".join([cell.model, *re.findall(r"--mutator-model (\S+)", cell.flags)])
 
 
-ROWS: dict[str, Column] = {"Rows to tune, test": lambda cell, saved: f"{cell.train or 'all'}, {saved['prompttune']['rows']}"}
+ROWS: dict[str, Column] = {
+    "Rows to tune, test": lambda cell, saved: f"{cell.train or 'all'}, {saved['prompttune']['rows']}"
+}
 SEARCH = {"Start": ours("start"), "prompttune": ours("score"), "Verdict": ours("verdict"), "Calls": ours("calls")}
 GEPA = {"GEPA": peer("gepa"), "Its calls": peer("gepa", "calls")}
 METRIC: dict[str, Column] = {"Metric": lambda _, saved: f"`{saved['prompttune']['metric']}`"}
@@ -42,7 +44,12 @@ TABLES: dict[str, dict[str, Column]] = {
     "program": ROWS | SEARCH | GEPA,
     "tools": METRIC | ROWS | SEARCH | GEPA,
     "grades": METRIC | ROWS | SEARCH,
-    "traffic": {"Requests": ours("rows"), "Answered locally": ours("local"), "Wrong among those": ours("wrong"), "Calls": ours("calls")},
+    "traffic": {
+        "Requests": ours("rows"),
+        "Answered locally": ours("local"),
+        "Wrong among those": ours("wrong"),
+        "Calls": ours("calls"),
+    },
     "teacher": ROWS | {"Teacher": ours("teacher"), "Student": ours("score"), "Calls": ours("calls")},
 }
 
@@ -67,9 +74,17 @@ def write(results: Path, page: Path) -> None:
         if (path := results / f"{cell.name}.json").exists():
             saved, name = json.loads(path.read_text(encoding="utf-8")), cell.set
             name += f", `--{cell.variant}`" if cell.variant else ""
-            tables[cell.table].append({"Set": name} | {h: column(cell, saved) for h, column in TABLES[cell.table].items()})
+            tables[cell.table].append(
+                {"Set": name} | {h: column(cell, saved) for h, column in TABLES[cell.table].items()}
+            )
             for method, timed in saved.get("speed", {}).items():
-                tables["speed"].append({"Set": name, "Method": method, "Accuracy": timed["score"], "Rows a second": timed["rows_a_second"]})
-    text = page.read_text(encoding="utf-8") if page.exists() else "".join(f"<!-- {name} -->\n<!-- end -->\n\n" for name in tables)
+                tables["speed"].append(
+                    {"Set": name, "Method": method, "Accuracy": timed["score"], "Rows a second": timed["rows_a_second"]}
+                )
+    text = (
+        page.read_text(encoding="utf-8")
+        if page.exists()
+        else "".join(f"<!-- {name} -->\n<!-- end -->\n\n" for name in tables)
+    )
     text = re.sub(r"(?s)(<!-- (\w+) -->\n).*?(<!-- end -->)", lambda m: m[1] + table(tables[m[2]]) + m[3], text)
     page.write_text(text, encoding="utf-8")

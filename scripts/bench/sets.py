@@ -28,7 +28,10 @@ def cut(data: Path, cell: Cell, folder: Path) -> tuple[Path, Path]:
     suffix = ".csv" if (source / "train.csv").exists() else ".jsonl"
     train, test = folder / f"train{suffix}", folder / f"test{suffix}"
     for path, rows in ((train, cell.train), (test, cell.test)):
-        with (source / path.name).open(newline="", encoding="utf-8") as old, path.open("w", newline="", encoding="utf-8") as new:
+        with (
+            (source / path.name).open(newline="", encoding="utf-8") as old,
+            path.open("w", newline="", encoding="utf-8") as new,
+        ):
             if suffix == ".csv":
                 header, *records = csv.reader(old)
                 csv.writer(new).writerows([header, *records[:rows]])

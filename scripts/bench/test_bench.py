@@ -48,7 +48,9 @@ class BenchTest(unittest.TestCase):
     def test_a_table_has_only_what_was_run(self):
         ours = {"rows": 40, "start": 0, "score": 0.75, "verdict": "better", "calls": 1200}
         (self.folder / "program-legal-diversity.json").write_text(json.dumps({"prompttune": ours}))
-        (page := self.folder / "page.md").write_text("Before\n<!-- program -->\nold\n<!-- end -->\n<!-- tools -->\nold\n<!-- end -->\n")
+        (page := self.folder / "page.md").write_text(
+            "Before\n<!-- program -->\nold\n<!-- end -->\n<!-- tools -->\nold\n<!-- end -->\n"
+        )
         report.write(self.folder, page)
         text = page.read_text()
         self.assertIn(", 40 | .000 | .750 | better | 1,200 |\n<!-- end -->\n<!-- tools -->\n<!-- end -->", text)

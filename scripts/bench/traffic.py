@@ -36,13 +36,20 @@ def run(job: Job) -> Result:
         with serving(job, system, *route) as ask:
             wrong = [answer != row.answer for row in test for local, answer in [ask(row.text)] if local]
     calls = tuned["steps"][-1]["usage"]["calls"]
-    return {"rows": len(test), "local": len(wrong) / len(test), "wrong": sum(wrong) / max(1, len(wrong)), "calls": calls}
+    return {
+        "rows": len(test),
+        "local": len(wrong) / len(test),
+        "wrong": sum(wrong) / max(1, len(wrong)),
+        "calls": calls,
+    }
 
 
 @contextmanager
 def serving(job: Job, system: str, *flags: str) -> Iterator[Ask]:
     command = [str(job.program), "serve", "--json", "--addr", "127.0.0.1:0", "--host", job.server.url, *flags]
-    with subprocess.Popen([*command, "--catalog", "prompts.db"], cwd=job.folder, stdout=subprocess.PIPE, text=True) as serve:
+    with subprocess.Popen(
+        [*command, "--catalog", "prompts.db"], cwd=job.folder, stdout=subprocess.PIPE, text=True
+    ) as serve:
         try:
             started = ""
             while not started.rstrip().endswith("}"):
