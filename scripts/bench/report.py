@@ -1,4 +1,4 @@
-"""Writes each table of the page between its two marks. A cell with no result has no row, and a table no empty column."""
+"""Writes each table of the page between its marks. A cell with no result has no row, and no column is empty."""
 
 import json
 import re

@@ -74,12 +74,3 @@ func (s *Search) priceOf(c Candidate, rows []dataset.Row) runner.Price {
 func (s *Search) unforeseenFor(rows int) runner.Price {
 	return runner.Price{Calls: s.unforeseen.Calls * rows, Tokens: s.unforeseen.Tokens * rows}
 }
-
-// HalfSpent reports whether the search has taken half of its steps, or used half of the calls or tokens that it may.
-func (s *State) HalfSpent() bool {
-	budget := &s.search.Runner.Budget
-	used, limit := budget.Usage(), budget.Limit
-	return 2*len(s.Steps) > s.Settings.MaxIterations ||
-		limit.Calls > 0 && 2*(used.Calls+used.Cached) > limit.Calls-budget.Reserve.Calls ||
-		limit.Tokens > 0 && 2*used.Tokens > limit.Tokens-budget.Reserve.Tokens
-}

@@ -107,16 +107,17 @@ func ForText(s *climb.State) []climb.Move {
 }
 
 // textFirst puts the moves on words before a task's others in a plain search. Where the text is the user's own, or the
-// settings ask, they have the search to themselves while they pay, for up to half of it: a fitted prompt hides what words can gain.
+// settings ask, they have the search to themselves while they pay, for some steps: a fitted prompt hides what words can gain.
 func textFirst(s *climb.State, others []climb.Move) []climb.Move {
 	if s.Settings.Plain {
 		return slices.Concat(enforceMove(s), textMoves(s), others)
 	}
+	const most = 10                               // it depends on no limit, so that a run resumed with a higher one takes the same steps
 	ownText := s.OwnText && s.Best.Traffic == nil // the app of a log keeps its own prompt, and only wants the answers
 	if !ownText && !s.Settings.WordsFirst || prompts.Calibrated(s.Best) || len(s.Best.Stages) > 0 {
 		return others
 	}
-	if moves := textMoves(s); s.Due(moves) && !s.HalfSpent() {
+	if moves := textMoves(s); s.Due(moves) && len(s.Steps) <= most {
 		for i := range others {
 			others[i].Last = true
 		}
