@@ -36,12 +36,19 @@ CELLS = [
     Cell("text", "snips-intents", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
     Cell("text", "sms-spam", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
     Cell("text", "banking77-8", GRANITE, "--classic --max-iterations 3 --reply-tokens 24", 40, 80, "classic"),
-    Cell("program", "legal-diversity", GRANITE, "--max-iterations 3", train=40, test=40),
+    Cell("program", "legal-diversity", GRANITE, "--max-iterations 3", train=32, test=30),
     Cell(
         "tools", "metatool-10", GRANITE, "--metric tool_accuracy --shots 0 --reply-tokens 40 --max-iterations 3", 80, 80
     ),
     Cell("tools", "bfcl-assistant", GRANITE, "--shots 0 --reply-tokens 96 --max-iterations 3", 60, 80),
-    Cell("grades", "sts-grades", GRANITE, f"--task graded --embed-model {EMBEDDER} --max-iterations 2", test=100),
+    Cell(
+        "grades",
+        "sts-grades",
+        GRANITE,
+        f"--task graded --embed-model {EMBEDDER} --max-iterations 2",
+        train=100,
+        test=72,
+    ),
     Cell(
         "teacher", "snips-intents", SMALL, f"--teacher-model {GRANITE} --teacher-calls 220 --max-iterations 3", 120, 100
     ),
