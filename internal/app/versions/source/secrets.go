@@ -11,10 +11,12 @@ import (
 // LeftOut stands in a stored file where the user's has a key or a password.
 const LeftOut = "SECRET_LEFT_OUT"
 
-// secret matches a setting that is named like a secret, or the password in an address. Its last group is the value.
+// secret matches a setting that is named like a secret, or a password or key in an address. Its last group is the value.
 // A value that points elsewhere, such as ${env:KEY} or {{key}}, is none.
-var secret = regexp.MustCompile(`(?im)(?:(?:^[ \t#-]*|[{,]\s*)["']?[\w.-]*(?:(?:api|access|secret|private|subscription)[_-]?key|secret|password|passwd|authorization|credentials?|connection[_-]?string|(?:api|access|auth|bearer|hf|session)[_-]?token|\btoken)["']?[ \t]*[:=][ \t]*["']?(?:Bearer |Basic )?` +
-	`([^\s"'${}\[\],<|>\\][^\s"'{},\\]{5,})[ \t]*(?:["',}]|\r?$|[ \t]#)|://[^\s/:@"']+:([^\s/@"'${]+)@|\b(sk-[\w-]{20,}|` + LeftOut + `))`)
+var secret = regexp.MustCompile(`(?im)(?:(?:^[ \t#-]*|[{,]\s*)["']?[\w.-]*(?:(?:api|access|secret|private|subscription)[_-]?key|secret|password|passwd|authorization|credentials?|connection[_-]?string|(?:api|access|auth|bearer|hf|session)[_-]?token|\btoken)["']?[ \t]*[:=][ \t]*(?:[|>][+-]?[ \t]*\r?\n[ \t]+)?["']?(?:Bearer |Basic )?` +
+	`([^\s"'${}\[\],<|>\\][^\s"'{},\\]{5,})[ \t]*(?:["',}]|\r?$|[ \t]#)|://[^\s/:@"']+:([^\s/@"'${]+)@|` +
+	`[?&](?:[\w.-]*[_.-]|api|access)?(?:key|token|secret|password|sig|signature)=([^\s&#"'${}<>\\]{6,})|` +
+	`\b(sk-[\w-]{20,}|AIza[\w-]{30,}|(?:hf|gsk|ghp|github_pat)_\w{30,}|` + LeftOut + `))`)
 
 // secretsIn returns the place of each secret in a text, and what stands before it.
 func secretsIn(text string) (places []textfile.Edit, settings []string) {
