@@ -47,8 +47,11 @@ func (s *search) checkWritable(p prompt.Prompt) error {
 	} else if lost := source.Lacking(p); len(lost) > len(source.Lacking(start)) {
 		return fmt.Errorf("your file cannot hold %s", lost[len(lost)-1])
 	}
-	_, err := s.Spec.Files.Holding(p)
-	return err
+	edited, err := s.Spec.Files.Holding(p)
+	if err != nil {
+		return err
+	}
+	return s.Spec.Files.CheckMarks(edited)
 }
 
 // WriteBack says what --write did.

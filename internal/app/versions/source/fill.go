@@ -3,8 +3,12 @@ package source
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/spec/ownprompt/promptfile"
+	"github.com/prompttune/prompttune/internal/gateway/known"
+	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/prompt"
 )
 
@@ -31,6 +35,33 @@ func (files Files) Holding(p prompt.Prompt) (_ Files, err error) {
 		}
 	}
 	return filled, nil
+}
+
+// CheckMarks reports new words in an edited prompt file that the user's app would fill in or fail on, where prompttune sends them as text.
+func (files Files) CheckMarks(edited Files) error {
+	for i, f := range files {
+		if f.Kind != KindPrompt {
+			continue
+		}
+		var texts [2]string
+		for j, data := range [][]byte{f.Data, edited[i].Data} {
+			parsed, err := promptfile.Parse(f.Name, data)
+			if err != nil {
+				return err
+			}
+			texts[j] = strings.Join(parsed.Contents(), "\n")
+		}
+		had := template.Names(texts[0])
+		for _, name := range template.Names(texts[1]) {
+			if !slices.Contains(had, name) {
+				return fmt.Errorf("it adds {%s}, which your app may take for a placeholder", name)
+			}
+		}
+		if err := known.CheckEdit(texts[0], texts[1]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Lacking names each part of p that the user's files do not hold.
