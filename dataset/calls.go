@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -21,11 +22,14 @@ type callReader struct {
 	strays      sheet.Lines
 	noArguments sheet.Lines
 	differing   []string
+	// undescribed holds each tool.argument that rows give and the tool does not list.
+	undescribed     map[string]bool
+	withUndescribed sheet.Lines
 }
 
 // newCallReader takes the tools from the options, or else from the rows. Of several under one name it takes the commonest.
 func newCallReader(table *sheet.Table, opts Options) (*callReader, error) {
-	r := &callReader{tools: opts.tools(), unknown: map[string]bool{}}
+	r := &callReader{tools: opts.tools(), unknown: map[string]bool{}, undescribed: map[string]bool{}}
 	if len(r.tools) > 0 {
 		return r, nil
 	}
@@ -85,7 +89,24 @@ func (r *callReader) add(line int, cells []string) (bool, error) {
 		r.unknown[unknown] = true
 	}
 	r.noArguments.AddIf(slices.ContainsFunc(calls, func(call llm.ToolCall) bool { return call.Arguments == nil }), line)
+	r.withUndescribed.AddIf(r.noteUndescribed(calls), line)
 	return unknown == "", nil
+}
+
+// noteUndescribed reports whether a call has an argument that is none of those that its tool lists.
+func (r *callReader) noteUndescribed(calls []llm.ToolCall) (found bool) {
+	for _, call := range calls {
+		tool, _ := toolspec.Named(r.tools, call.Name)
+		var arguments map[string]any
+		_ = json.Unmarshal(call.Arguments, &arguments) // a call may have none
+		listed := toolspec.Parameters(tool)
+		for name, given := range arguments {
+			if given != nil && listed != nil && !slices.Contains(listed, name) {
+				r.undescribed[call.Name+"."+name], found = true, true
+			}
+		}
+	}
+	return found
 }
 
 func (r *callReader) finish(s *Set) error {
@@ -95,6 +116,7 @@ func (r *callReader) finish(s *Set) error {
 	}
 	s.warnOf(r.strays, "left out %s with a call to a tool that is not described: %s", unknown)
 	s.warnOf(r.noArguments, "found %s with a tool and no arguments, so only the choice of tool is scored there; a column called arguments would hold them")
+	s.warnOf(r.withUndescribed, "found %s with an argument that its tool does not list, so a model is unlikely to give it: %s; correct the rows or the tool", quoteAll(slices.Sorted(maps.Keys(r.undescribed))))
 	if r.differing != nil {
 		s.warnf("the rows describe %s in several ways, and the commonest is used; choose with --tools", quoteAll(r.differing))
 	}
