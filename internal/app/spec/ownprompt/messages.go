@@ -144,6 +144,9 @@ func StrayWarning(p prompt.Prompt) string {
 	if len(strays) == 0 {
 		return ""
 	}
+	if at := slices.IndexFunc(strays, func(s string) bool { return s[0] == '$' && len(template.Used(s, names)) > 0 }); at >= 0 {
+		return fmt.Sprintf("%s in the prompt is filled in with its $ kept, so the model sees a $ before the value; if that is not meant, write %s", strays[at], strays[at][1:])
+	}
 	if len(template.Used(text, names)) == 0 {
 		return fmt.Sprintf("%s in the prompt names no input, so it is sent as it is and the row follows the text; to place the row, write {%s}",
 			strings.Join(strays, ", "), strings.Join(names, "} or {"))

@@ -15,6 +15,10 @@ func TestToolsInAPromptFileAreReadAndWrittenBack(t *testing.T) {
 			`{"messages": [{"role": "system", "content": "Help."}], "tools": [{"type": "function", "function": {"name": "find", "description": "Old words.", "parameters": {"properties": {"city": {@"type": "string"}}}}}]}`,
 			`"description": "Town: any", `,
 		},
+		"lines.json": {
+			`{"messages": [{"role": "system", "content": "Help."}], "tools": [{"name": "find", "description": "Old words.", "parameters": {"properties": {"city": {` + "\r\n\t@" + `"type": "string"}}}}]}`,
+			"\"description\": \"Town: any\",\r\n\t",
+		},
 		"a.yaml": {
 			"messages:\n  - role: system\n    content: Help.\ntools:\n  - name: find # kept\n    description: Old words.\n    parameters:\n      properties:\n        city:\n          @type: string\n",
 			"description: \"Town: any\"\n          ",

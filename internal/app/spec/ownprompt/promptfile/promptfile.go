@@ -91,6 +91,8 @@ func parseAs(format Format, name string, data []byte) (f *File, err error) {
 	}
 	if err == nil && len(f.Messages) == 0 {
 		err = errors.New("it has no messages")
+	} else if err == nil && strings.Contains(strings.Join(f.Contents(), ""), "@@@langfusePrompt:") {
+		err = errors.New("it takes in another prompt with @@@langfusePrompt, which only Langfuse can fetch: put that prompt's text in its place")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the prompt looks like %s, but %w", format, err)

@@ -73,7 +73,13 @@ func (f *File) withDescription(path []string, text string) *File {
 	case object.isFlow && len(object.items) == 0:
 		ways = insert(object.at+1, `"description": `+value.JSON(text))
 	case object.isFlow:
-		ways = insert(object.at+1, `"description": `+value.JSON(text)+", ")
+		member, rest := `"description": `+value.JSON(text)+",", f.text[object.at+1:]
+		lead := rest[:len(rest)-len(strings.TrimLeft(rest, spaces))]
+		if at := strings.LastIndexByte(lead, '\n'); at >= 0 { // each member has its own line
+			ways = insert(object.at+1, lead[at:]+member)
+		} else {
+			ways = insert(object.at+1, member+" ")
+		}
 	default:
 		column := object.at - strings.LastIndexByte(f.text[:object.at], '\n') - 1
 		ways = insert(object.at, "description: "+value.JSON(text)+"\n"+strings.Repeat(" ", column))
