@@ -79,7 +79,7 @@ func (l line) addFiles(ctx context.Context, tx *sql.Tx, v Version) error {
 	return nil
 }
 
-// NamesWith returns the names that have a version with the very bytes of one of some files.
+// NamesWith returns the names that have a version with one of some files: its very bytes, or its name, since it may have been edited.
 func (c *Catalog) NamesWith(ctx context.Context, files []File) (names []string, err error) {
 	err = c.db.Read(ctx, func(tx *sql.Tx) error {
 		if format, err := storedFormat(ctx, tx); err != nil || format < 4 {
@@ -87,7 +87,7 @@ func (c *Catalog) NamesWith(ctx context.Context, files []File) (names []string, 
 		}
 		for _, f := range files {
 			found, err := sqlitedb.Column[string](ctx, tx, `SELECT DISTINCT p.name FROM prompts p JOIN versions v ON v.prompt_id = p.id
-				JOIN files f ON f.version_id = v.id WHERE f.data = ?`, f.Data)
+				JOIN files f ON f.version_id = v.id WHERE f.data = ? OR f.name = ?`, f.Data, f.Name)
 			if err != nil {
 				return err
 			}

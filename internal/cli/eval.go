@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/eval"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/cli/screen"
 	"github.com/spf13/cobra"
 )
@@ -117,13 +118,18 @@ func (o *evalOptions) readFiles(ctx context.Context, c *console) error {
 	case o.Ref == "":
 		o.Own = &eval.OwnPrompt{Name: c.source(cmp.Or(promptFile, o.format.tools.path)).Name, Answers: format}
 		err = readPromptFiles(ctx, c, "--prompt-file", o.promptFiles, o.Program, &o.Own.Files)
+		if format.Tools != nil {
+			o.Own.Files = o.Own.Files.Add(source.KindTools, o.format.tools.path, o.format.tools.data)
+		}
 	}
 	if err != nil || againstFile == "" {
 		return err
 	}
 	o.AgainstOwn = &eval.OwnPrompt{Name: c.source(againstFile).Name, Answers: format}
 	if promptFile == "" && format.Tools != nil { // the tools are what is compared
-		o.AgainstOwn.Answers.Tools, err = (&toolsFile{path: againstFile}).read(ctx, c)
+		against := toolsFile{path: againstFile}
+		o.AgainstOwn.Answers.Tools, err = against.read(ctx, c)
+		o.AgainstOwn.Files = o.AgainstOwn.Files.Add(source.KindTools, against.path, against.data)
 		return err
 	}
 	if err = readPromptFiles(ctx, c, "--against-file", o.againstFiles, o.Program, &o.AgainstOwn.Files); err == nil && promptFile != "" && filepath.Ext(againstFile) == "" {

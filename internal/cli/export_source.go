@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/app/versions"
@@ -44,9 +45,11 @@ func exportSource(ctx context.Context, c *console, o exportOptions) error {
 	}
 	switch {
 	case o.folder != "" && len(got.Written) == 0:
-		screen.WriteString(sentencef("Nothing was written: the files in %s are already those of %s.", o.folder, o.ref))
+		screen.WriteString(sentencef("Nothing was written: the folder already has the files of %s.", o.ref))
 	case o.folder != "":
-		screen.WriteString(sentencef("Wrote %s in %s.", strings.Join(got.Written, ", "), o.folder))
+		for _, name := range got.Written {
+			screen.WriteString(sentencef("Wrote %s.", filepath.Join(o.folder, filepath.FromSlash(name))))
+		}
 	case term.IsTerminal(c.stdout):
 		screen.WriteString(term.Safe(strings.ReplaceAll(all.String(), "\r\n", "\n")))
 	case len(got.Files) == 1:

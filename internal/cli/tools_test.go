@@ -109,6 +109,14 @@ func TestWriteChangesOnlyDescriptions(t *testing.T) {
 		}
 	}
 	f.wants(3, "eval calls.jsonl --model test --tools old.json --against-file tools.json", `"verdict": "worse"`)
+	f.wants(0, "eval calls.jsonl --model test --tools tools.json --unseen", "in tuning calls, and are left out")
+	f.write("ask.txt", "{{question}} please")
+	f.wants(0, "eval calls.jsonl --model test --tools tools.json --prompt-file ask.txt --min 0.3")
+	f.write("other.txt", "{content} please")
+	f.wants(0, "eval calls.jsonl --model test --tools tools.json --prompt-file ask.txt --against-file other.txt --no-cache")
+	if m := f.server.Calls()[len(f.server.Calls())-1].Request.Messages; len(m) != 3 || !strings.HasSuffix(m[2].Content, " please") {
+		t.Errorf("the other file was sent as %+v", m)
+	}
 }
 
 func TestAFaultyToolsFileIsRefusedBeforeAnyCall(t *testing.T) {

@@ -99,14 +99,18 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 	req.Options.UsualColumns, req.Options.KeepOthers = v.Columns(), req.Program.Given() && req.Scoring.Given(req.Models)
 	req.Options.KeepOthers = req.Options.KeepOthers || req.Scoring.Judge != ""
 	v.Prompt.Options = req.Models.Options(v.Prompt.Options)
-	set, err := dataset.Read(src.SectionReader, req.Data.Name, data.ReadFor(req.Options, v.Prompt, data.ShapeOf(v), req.Scoring.Given(req.Models)))
+	like := data.ShapeOf(v)
+	if v.Number == 0 { // a file's placeholders choose its inputs
+		like.Inputs = nil
+	}
+	set, err := dataset.Read(src.SectionReader, req.Data.Name, data.ReadFor(req.Options, v.Prompt, like, req.Scoring.Given(req.Models)))
 	if err != nil {
 		return nil, err
 	} else if len(set.Labels) == 1 { // a bare text has no labels of its own to make up the rest
 		return nil, data.NeedClasses(set)
 	}
 	for _, v := range versions {
-		if v.Number == 0 {
+		if v.Number == 0 && otherInputName(v.Prompt, set.Inputs, set.InputColumns) == "" {
 			if err := data.CheckFilled(v.Prompt, set); err != nil {
 				return nil, fmt.Errorf("%s: %w", v.Name, err)
 			}
@@ -187,6 +191,8 @@ func chooseRows(ctx context.Context, a app.App, versions []catalog.Version, set 
 		a.Warnf("cannot tell whether these rows were used in tuning: %v", err)
 	case unseen && len(seen) == len(rows):
 		return nil, nil, app.Invalidf("--unseen leaves no row to score, since all %d of %s were learned or validated on in %s: give a file with new rows", len(rows), set.Name, tuning)
+	case unseen && len(names) == 0:
+		a.Warnf("--unseen leaves no row out, since %s has no record of tuning %s; if it was tuned, name that catalog with --catalog", a.Catalog, versions[0].Name)
 	case unseen && len(seen) > 0:
 		a.Notef("note: %d of these %d rows were learned or validated on in %s, and are left out", len(seen), len(rows), tuning)
 		rows = Without(rows, seen)

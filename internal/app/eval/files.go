@@ -74,7 +74,7 @@ func evalVersions(ctx context.Context, a app.App, req Request) (versions []catal
 
 func (req Request) hasRival() bool { return req.Against != "" || req.AgainstOwn != nil }
 
-// namesOf returns the names whose tuning bears on the versions. For a user's file, those are the names that have had that very file.
+// namesOf returns the names whose tuning bears on the versions. For a user's file, those are the names that have had that file, or one of its name.
 func namesOf(ctx context.Context, a app.App, versions []catalog.Version) (names []string, err error) {
 	for _, v := range versions {
 		if v.Number > 0 {

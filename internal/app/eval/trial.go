@@ -34,6 +34,8 @@ type evaluator struct {
 	shape  dataset.Shape
 	asIs   bool
 	rows   []dataset.Row
+	// inputColumns has the titles of the inputs' columns, if they are known.
+	inputColumns []string
 	// program is nil unless the request has one.
 	program       *program.Program
 	replacesModel bool
@@ -45,7 +47,7 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{Session: models.New(a, req.Models), shape: set.Shape, asIs: req.AsIs, rows: rows}
+	e := &evaluator{Session: models.New(a, req.Models), shape: set.Shape, asIs: req.AsIs, rows: rows, inputColumns: set.InputColumns}
 	defer e.Close()
 	v, own := versions[0], cmp.Or(req.Model, versions[0].Model)
 	result := &Result{Name: v.Name, Version: v.Number, Task: set.Task, Set: set, SeenRows: len(seen)}
@@ -66,6 +68,9 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	var named models.Scorer
 	if set.Task == dataset.Judged {
 		if named, err = e.NewScorer(ctx, &req.Scoring, own, len(set.AnswerColumns) > 0); err != nil {
+			if tuned := v.Score(); tuned != nil && tuned.Scorer != "" && !req.Scoring.Given(req.Models) {
+				err = fmt.Errorf("%w; %s was tuned for %s", err, v.ID().Ref(), tuned.Scorer)
+			}
 			return nil, err
 		}
 		models.NoteOtherScorer(a, v, named.Name)
@@ -169,7 +174,11 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 		return e.tryProgram(ctx, name, v)
 	}
 	t.ID = catalog.ID{Name: v.Name, Model: modelname.Canonical(name), Number: v.Number}
-	p, tuned := data.WithInputs(models.PromptOf(v, e.Models), e.shape.Inputs), v.Score()
+	rows, inputs := e.rows, e.shape.Inputs
+	if own := otherInputName(v.Prompt, inputs, e.inputColumns); own != "" {
+		rows, inputs = renamed(rows, inputs[0], own), []string{own}
+	}
+	p, tuned := data.WithInputs(models.PromptOf(v, e.Models), inputs), v.Score()
 	switch fit := model.Fit(v); {
 	case fit == models.OtherModel:
 		e.Warnf("%s is calibrated to %s, so on %s it runs without its calibration and may score far lower: tune --from %[1]s --model %[3]s fits a new one", t.Ref(), v.Model, t.Model)
@@ -192,7 +201,7 @@ func (e *evaluator) try(ctx context.Context, name string, model models.Model, v 
 			data.NoteAdded(e.App, t.Ref(), e.shape, "here, which run does not send")
 		}
 	}
-	t.Measure, t.Usage, err = tuner.Evaluate(ctx, e.task, model, p, e.rows, settings)
+	t.Measure, t.Usage, err = tuner.Evaluate(ctx, e.task, model, p, rows, settings)
 	if err == nil && !slices.ContainsFunc(t.Outcomes, func(o tuner.Outcome) bool { return o.Answer.Problem != replytext.ServerFailed }) {
 		err = fmt.Errorf("the server failed on every row, so %s has no score on %s: look in the server's log for the cause, and try again", t.Ref(), t.Model)
 	}

@@ -64,7 +64,7 @@ func (s *Scoring) Parse(m Models, references bool) ([]scorerspec.Spec, error) {
 	case references:
 		s.Scorers = []string{scorerspec.TokenF1}
 	default:
-		return nil, app.Invalidf("with no reference answers, say what a good answer is with --criteria, or choose a --scorer")
+		return nil, app.Invalidf("with no reference answers, say what a good answer is with --criteria, or choose a --scorer or a --judge")
 	}
 	specs, err := scorerspec.Parse(s.Scorers)
 	if err == nil && s.Judge != "" && !slices.ContainsFunc(specs, func(named scorerspec.Spec) bool { return named.Name == scorerspec.Judge }) {
