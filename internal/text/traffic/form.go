@@ -140,8 +140,8 @@ func (f *Form) SameFormat(members map[string]json.RawMessage) bool {
 
 // Unmet returns the name of a member of a request that no stored version can honour, or "".
 func Unmet(members map[string]json.RawMessage) string {
-	for name, only := range onlyValue {
-		if raw, ok := members[name]; ok && hashOf(raw) != hashOf([]byte(only)) {
+	for name, only := range onlyValue { // an empty object is not null here: it turns on a search of the web
+		if raw, ok := members[name]; ok && (hashOf(raw) != hashOf([]byte(only)) || only == "null" && string(raw) != only) {
 			return name
 		}
 	}

@@ -108,6 +108,7 @@ func TestOptions(t *testing.T) {
 	for text, want := range map[string]bool{
 		format: true, format + `,"think":false,"n":1,"stream":true,"temperature":1,"tools":[]`: true,
 		`"think":false`: false, format + `,"n":2`: false, format + `,"logprobs":true`: false, format + `,"think":true`: false, format + `,"new":1`: false,
+		format + `,"web_search_options":{}`: false, format + `,"web_search_options":null`: true,
 	} {
 		if got := traffic.Learn(log).Honours(members("{" + text + "}")); got != want {
 			t.Errorf("%s: got %v", text, got)
