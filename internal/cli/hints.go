@@ -53,7 +53,7 @@ func nextSteps(ctx context.Context, c *console, t runlog.Tuning, s tune.Settings
 		hints = append(hints, screen.Hint{Purpose: "see its mistakes", Command: c.commandLine("runs", t.ID)})
 	}
 	hints = append(hints, hintFurther(c, t, s)...)
-	if len(s.Spec.Files) > 0 && !s.Spec.Write && !t.IsEdit() && t.Result.Verdict == tuner.Better && len(source.Lacking(t.Result.Prompt)) == 0 {
+	if len(s.Spec.Files) > 0 && !s.Spec.Write && !t.IsEdit() && !t.Result.Prompt.IsProgram() && t.Result.Verdict == tuner.Better && len(source.Lacking(t.Result.Prompt)) == 0 {
 		hints = append(hints, screen.Hint{Purpose: "get your file back", Command: c.commandLine(slices.Concat([]string{"export"}, ref, []string{"--format", "source"})...)})
 	}
 	if t.Result.Verdict == tuner.Better && s.Spec.Tag == "" && !t.Result.Prompt.NeverSure() && !slices.ContainsFunc(t.Standing.Against, runlog.Rival.Ahead) {

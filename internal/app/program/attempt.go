@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -112,7 +114,7 @@ func (a *attempt) run(stdin string) (result, error) {
 	stdout, stderr := limitedBuffer{stop: stop}, stderrtail.Writer{}
 	cmd := exec.CommandContext(ctx, a.argv[0], a.argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = a.Dir, strings.NewReader(stdin), &stdout, &stderr
-	cmd.Env = environment(cmd.Environ(), address, a.folder)
+	cmd.Env = append(environment(cmd.Environ(), address, a.folder), a.mark)
 	err := process.Run(cmd)
 	cause := context.Cause(ctx)
 
@@ -140,8 +142,12 @@ func (a *attempt) run(stdin string) (result, error) {
 	return r, nil
 }
 
+// ownKey matches the entries that hold prompttune's keys. A program needs none, and what it prints is stored and shown to the mutator.
+var ownKey = regexp.MustCompile(`(?i)^PROMPTTUNE_(\w+_)?API_KEY=`)
+
 // environment points the usual client libraries at an address.
 func environment(own []string, address, folder string) []string {
+	own = slices.DeleteFunc(own, ownKey.MatchString)
 	direct := "127.0.0.1"
 	for _, entry := range own {
 		if name, hosts, _ := strings.Cut(entry, "="); strings.EqualFold(name, "no_proxy") && hosts != "" {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/models"
+	"github.com/prompttune/prompttune/internal/app/program/process"
 	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/app/spec/scorerspec"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
@@ -37,6 +38,8 @@ type Program struct {
 	session *models.Session
 	argv    []string
 	files   source.Files
+	// mark is in the environment of all that it starts, and of nothing else.
+	mark string
 
 	relay    models.Relay
 	upstream *gateway.Upstream
@@ -58,7 +61,7 @@ type Program struct {
 // Open checks that a program can be started, says that it will be, and starts the gateway. The files are those that it reads its texts from.
 func Open(session *models.Session, settings spec.Program, files source.Files) (_ *Program, err error) {
 	settings.Timeout, settings.Dir = cmp.Or(settings.Timeout, spec.DefaultProgramTimeout), cmp.Or(settings.Dir, session.Dir)
-	p := &Program{Program: settings, session: session, files: files, slots: make(chan struct{}, max(1, session.Models.Concurrency))}
+	p := &Program{Program: settings, session: session, files: files, mark: "PROMPTTUNE_MARK=" + rand.Text(), slots: make(chan struct{}, max(1, session.Models.Concurrency))}
 	if p.argv, err = scorerspec.SplitCommand(p.Command); err != nil {
 		return nil, app.Invalidf("--program: %w", err)
 	}
@@ -96,8 +99,9 @@ func Open(session *models.Session, settings spec.Program, files source.Files) (_
 	return p, nil
 }
 
-// Close stops the gateway.
+// Close stops the gateway, and the processes that have detached themselves from their rows.
 func (p *Program) Close() error {
+	process.EndMarked(p.mark)
 	p.upstream.Close()
 	return p.server.Close()
 }
