@@ -32,6 +32,8 @@ type App struct {
 	Release string
 	// CacheLimit gives the most bytes that the reply cache may hold.
 	CacheLimit func() (int64, error)
+	// Secret gives the bytes that mark a run as this user's own. Without them none is.
+	Secret func() []byte
 	// Defaults gives the address and the key for a kind of server. The role is ""
 	// unless a role has a server of its own.
 	Defaults func(api, role string) ServerDefaults

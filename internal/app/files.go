@@ -94,7 +94,7 @@ func (a App) OpenRunLog(ctx context.Context) (log *runlog.Log, err error) {
 		}
 	}
 	if log, err = runlog.Open(ctx, a.RunLogPath()); err == nil {
-		log.CacheLimit = limit
+		log.CacheLimit, log.Secret = limit, a.Secret
 	}
 	return log, err
 }

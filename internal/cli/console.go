@@ -50,7 +50,7 @@ func (c *console) app() app.App {
 	dir, _ := os.Getwd() // without it, commands start in the current folder
 	return app.App{
 		Catalog: cmp.Or(c.catalogFlag, c.getenv("PROMPTTUNE_CATALOG"), "prompts.db"), Dir: cmp.Or(c.dir, dir), Release: c.release,
-		CacheLimit: c.cacheLimit, Defaults: c.serverDefaults,
+		CacheLimit: c.cacheLimit, Secret: c.secret, Defaults: c.serverDefaults,
 		OnEvent: c.watcher.Show, AskForFeedback: c.watcher.AskForFeedback, AskAboutDraft: c.watcher.AskAboutDraft,
 	}
 }

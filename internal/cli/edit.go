@@ -54,6 +54,7 @@ stay as they were in that run unless a flag changes them.`,
 		flags.StringVarP(&o.Message, "message", "m", "", "`text` that says what changed")
 		flags.StringVar(&o.tag, "tag", "", "`tag` to move to the new version, if it is better, and no worse than the version that has the tag")
 		flags.StringVar(&o.metric, "metric", "", "`metric` to compare by (default: the one that it was tuned for)")
+		flags.StringArrayVar(&o.Allow, "allow", nil, "`command` that may be run as a scorer, if the run is not your own; repeatable")
 		bindCatalogModel(cmd, c, &o.model)
 	})
 	bindData(cmd, &o.read)
@@ -78,9 +79,13 @@ func runEdit(cmd *cobra.Command, c *console, o editOptions, args []string) (err 
 	if err != nil {
 		return err
 	}
+	req, otherScorers := o.request(cmd, ""), o.scoring.Given(o.Servers)
+	if err := origin.Admit(c.app(), req, otherScorers); err != nil {
+		return err
+	}
 	job := &origin.Spec
 	job.Data, job.Read, job.Tag, job.Search.Metric = c.source(args[1]), o.read, o.tag, cmp.Or(o.metric, job.Search.Metric)
-	if job.Models = o.request(cmd, "").Models(job.Models); o.scoring.Given(o.Servers) {
+	if job.Models = req.Models(job.Models); otherScorers {
 		job.Scoring, job.Models.Judge = o.scoring, o.Servers.Judge
 	}
 	if err := origin.CheckRows(); err != nil { // before any typing is wasted

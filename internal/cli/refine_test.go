@@ -49,7 +49,7 @@ func TestRefineWithTools(t *testing.T) {
 	}
 	dir := t.TempDir()
 	tally := filepath.Join(dir, "tally")
-	env := map[string]string{"OLLAMA_HOST": server.URL, "PROMPTTUNE_CATALOG": filepath.Join(dir, "prompts.db")}
+	env := map[string]string{"OLLAMA_HOST": server.URL, "PROMPTTUNE_CATALOG": filepath.Join(dir, "prompts.db"), "XDG_STATE_HOME": dir}
 	run := func(wantCode int, wantDraft string, args ...string) {
 		t.Helper()
 		var stdout, stderr strings.Builder

@@ -38,6 +38,7 @@ were unless a flag changes them.`,
 	}
 	cmd.Flags().StringVar(&o.Feedback, "feedback", "", "`text` that guides a run that is out of tries, and renews them")
 	cmd.Flags().BoolVar(&o.Accept, "accept", false, "have a waiting run settle for its best so far")
+	cmd.Flags().StringArrayVar(&o.Allow, "allow", nil, "`command` that may be run, or file that may be written, if the run is not your own; repeatable")
 	cmd.MarkFlagsMutuallyExclusive("feedback", "accept")
 	bindLimits(cmd, &o.limits)
 	cmd.Flag("max-iterations").DefValue = "0" // the default is the run's own

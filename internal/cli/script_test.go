@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -52,6 +53,7 @@ func scriptsIn(dir string) testscript.Params {
 			server := llmtest.Start(novice, "test", "other")
 			env.Defer(server.Close)
 			env.Setenv("OLLAMA_HOST", server.URL)
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
 			env.Values[scriptServer{}] = &scriptServer{Server: server}
 			return nil
 		},

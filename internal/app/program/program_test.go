@@ -65,6 +65,7 @@ func TestScripts(t *testing.T) {
 			env.Defer(s.Close)
 			env.Setenv("OLLAMA_HOST", s.URL)
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
 			env.Values[key{}] = &server{Server: s}
 			rows := "text,label\n"
 			for i := range 60 {

@@ -39,6 +39,8 @@ type Log struct {
 	// CacheLimit is the most bytes that the cache may hold; past it, the oldest
 	// replies go. Change it before the log is used.
 	CacheLimit int64
+	// Secret gives the bytes by which [Log.IsOwn] will know the runs that are begun here. Set it before the log is used.
+	Secret func() []byte
 
 	path     string // as the user named it
 	realPath string // the same for every name of the file

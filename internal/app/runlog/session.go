@@ -18,6 +18,8 @@ type Session struct {
 
 	log    *Log
 	unlock func() error
+	// secret is nil for a run that is somebody else's, which a resume does not make one's own.
+	secret func() []byte
 
 	mu      sync.Mutex
 	journal map[key]string
@@ -26,7 +28,7 @@ type Session struct {
 // Begin records a new run, gives it an ID, and locks it. The settings are
 // stored as JSON, and must hold all that a resume needs.
 func (l *Log) Begin(ctx context.Context, run Run, settings any) (*Session, error) {
-	return l.begin(ctx, run, func(id string) []statement { return []statement{putPart(id, partSettings, settings)} })
+	return l.begin(ctx, run, func(id string) []statement { return putSettings(id, settings, l.Secret) })
 }
 
 func (l *Log) begin(ctx context.Context, run Run, with func(id string) []statement) (*Session, error) {
@@ -41,7 +43,7 @@ func (l *Log) begin(ctx context.Context, run Run, with func(id string) []stateme
 	if err := l.write(ctx, append([]statement{insert}, with(run.ID)...)...); err != nil {
 		return nil, errors.Join(err, unlock())
 	}
-	return &Session{Run: run, log: l, unlock: unlock, journal: map[key]string{}}, nil
+	return &Session{Run: run, log: l, unlock: unlock, secret: l.Secret, journal: map[key]string{}}, nil
 }
 
 // lockPath names a run's lock, which is how a killed run is told from a slow one.
@@ -71,6 +73,9 @@ func (l *Log) Resume(ctx context.Context, id string) (*Session, error) {
 		return nil, fmt.Errorf("run %s: %w", run.ID, err)
 	}
 	s := &Session{log: l, unlock: unlock}
+	if l.IsOwn(ctx, run.ID, l.Secret) {
+		s.secret = l.Secret
+	}
 	if s.Run, err = l.find(ctx, run.ID); err == nil {
 		s.journal, err = l.readJournal(ctx, run.ID)
 	}
@@ -91,7 +96,7 @@ func (s *Session) Close() error { return s.unlock() }
 
 // SaveSettings replaces the run's settings, as when a resume raises a limit.
 func (s *Session) SaveSettings(ctx context.Context, settings any) error {
-	return s.log.write(ctx, putPart(s.Run.ID, partSettings, settings))
+	return s.log.write(ctx, putSettings(s.Run.ID, settings, s.secret)...)
 }
 
 // SaveResult replaces the run's result, which is stored as JSON.

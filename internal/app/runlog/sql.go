@@ -14,6 +14,7 @@ import (
 // The names of a run's parts.
 const (
 	partSettings = "settings"
+	partSeal     = "seal"
 	partResult   = "result"
 	partRows     = "rows"
 	partOrigins  = "origins"

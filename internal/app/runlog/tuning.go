@@ -174,10 +174,8 @@ type Start struct {
 func (l *Log) BeginTuning(ctx context.Context, run Run, start Start) (*Session, error) {
 	run.Kind = KindTune
 	return l.begin(ctx, run, func(id string) []statement {
-		return []statement{
-			putPart(id, partSettings, start.Settings), putPart(id, partShape, start.Shape),
-			putPart(id, partRows, start.Rows), putPart(id, partOrigins, originsOf(run, start)),
-		}
+		return append(putSettings(id, start.Settings, l.Secret),
+			putPart(id, partShape, start.Shape), putPart(id, partRows, start.Rows), putPart(id, partOrigins, originsOf(run, start)))
 	})
 }
 

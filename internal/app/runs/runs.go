@@ -33,6 +33,8 @@ type Stored struct {
 	TuneSettings   tune.Settings
 	RefineSettings refine.Settings
 	RefineResult   refine.Result
+	// own is set by [Find] for a run that this user began.
+	own bool
 }
 
 // Find reads the run with an ID, or else the newest run of that name.
@@ -44,7 +46,9 @@ func Find(ctx context.Context, a app.App, id string) (run Stored, err error) {
 		return run, err
 	}
 	defer log.Close()
-	return Read(ctx, log, id)
+	run, err = Read(ctx, log, id)
+	run.own = err == nil && log.IsOwn(ctx, run.ID, a.Secret)
+	return run, err
 }
 
 // Read is [Find] in a log that is open.
@@ -66,9 +70,12 @@ func Resume(ctx context.Context, a app.App, req spec.Resume) (tuned *tune.Result
 	if err := req.Check(); err != nil {
 		return nil, nil, err
 	}
-	switch run, findErr := Find(ctx, a, req.Run); {
-	case findErr != nil:
-		err = findErr
+	run, err := Find(ctx, a, req.Run)
+	if err == nil && !run.own {
+		err = run.admit(a, req)
+	}
+	switch {
+	case err != nil:
 	case run.State == runlog.Running:
 		err = busy(run.ID)
 	case run.Kind == runlog.KindRefine:
@@ -77,6 +84,17 @@ func Resume(ctx context.Context, a app.App, req spec.Resume) (tuned *tune.Result
 		tuned, err = tune.Resume(ctx, a, run.Tuning, run.TuneSettings, req)
 	}
 	return tuned, refined, err
+}
+
+// admit checks that a request gives again what somebody else's run would reach. Its commands then start where the user is.
+func (run *Stored) admit(a app.App, req spec.Resume) error {
+	if s := &run.RefineSettings; run.Kind == runlog.KindRefine {
+		s.Dir, s.Scoring.Dir = a.Dir, a.Dir
+		return req.CheckForeign(a, run.ID, spec.Reach{Commands: s.MCP, Scoring: s.Scoring, Models: s.Models})
+	}
+	job := &run.TuneSettings.Spec
+	job.Program.Dir, job.Scoring.Dir = a.Dir, a.Dir
+	return req.CheckForeign(a, run.ID, job.Reach())
 }
 
 // WithRequest returns a version with the request to the mutator that made it, if the run log has that.

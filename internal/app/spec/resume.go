@@ -15,6 +15,8 @@ type Resume struct {
 	// Feedback or Accept answers a run that is out of tries.
 	Feedback string
 	Accept   bool
+	// Allow repeats the commands and the files to write of a run that is not the user's own.
+	Allow []string
 
 	MaxIterations, MaxCalls, MaxTokens *int
 	MaxTime                            *time.Duration

@@ -41,6 +41,8 @@ type Origin struct {
 	plan       Plan
 	run        runlog.Run
 	testSource string
+	// foreign reports that the run is not the user's own.
+	foreign bool
 	// refit is false for a step on the way, which was fitted on fewer rows than a run's result, as its child must be.
 	refit bool
 	// split is nil if the run log does not have the job.
@@ -70,7 +72,7 @@ func FindOrigin(ctx context.Context, a app.App, ref, model string) (o Origin, er
 		if err != nil {
 			return err
 		}
-		o.run, o.testSource = t.Run, t.Origins.Test.File
+		o.run, o.testSource, o.foreign = t.Run, t.Origins.Test.File, !log.IsOwn(ctx, t.ID, a.Secret)
 		split, err := log.Rows(ctx, v.Run)
 		if stored = (Settings{}); err == nil {
 			o.split, err = &split, log.Settings(ctx, v.Run, &stored)
@@ -88,6 +90,20 @@ func FindOrigin(ctx context.Context, a app.App, ref, model string) (o Origin, er
 	o.Spec, o.plan = stored.Spec, stored.Plan
 	o.Spec.Data, o.Spec.Test, o.Spec.Tag, o.Spec.Read = data.Source{}, data.Source{}, "", dataset.Options{}
 	return o, err
+}
+
+// Admit checks, if the run is somebody else's, that a request gives again what an edit would reach with its settings.
+// Its scorers count unless the user names others.
+func (o *Origin) Admit(a app.App, req spec.Resume, otherScorers bool) error {
+	if !o.foreign {
+		return nil
+	}
+	o.Spec.Scoring.Dir = a.Dir
+	reach := spec.Reach{Scoring: o.Spec.Scoring, Models: o.Spec.Models}
+	if reach.Models.Mutator, reach.Models.Teacher = (spec.Model{}), (spec.Model{}); otherScorers {
+		reach.Scoring, reach.Models.Judge = spec.Scoring{}, spec.Model{}
+	}
+	return req.CheckForeign(a, o.run.ID, reach)
 }
 
 // HasRows reports whether there are rows to score an edit on. If not, it is for [StoreEdit], and else for [RunEdit].
