@@ -38,10 +38,10 @@ func (e screened) gain() (sum float64) {
 // Screen tries edits on shared learn rows, and returns the best texts with the one that gains most, and with those
 // that help on other rows than it does. Only the leaders meet all of the rows. A single edit goes straight to the race.
 func (s *State) Screen(ctx context.Context, edits []Edit) (Texts, error) {
-	running, rows := s.untried(edits), s.screenRows()
-	tried := len(running)
+	running, refused := s.untried(edits)
+	tried, rows := len(running), s.screenRows()
 	if tried == 0 {
-		return nil, NoCandidate("the model suggested no change that could be used")
+		return nil, cmp.Or(refused, NoCandidate("the model suggested no change that could be used"))
 	}
 	s.unscreened = tried == 1
 	for _, round := range []struct{ rows, leaders, over int }{{len(rows) / 4, 4, 5}, {(len(rows) + 1) / 2, 2, 1}, {len(rows), 2, 1}} {
@@ -77,16 +77,20 @@ func (s *State) Screen(ctx context.Context, edits []Edit) (Texts, error) {
 	return texts, nil
 }
 
-// untried returns the edits that give a new candidate, which may be raced.
-func (s *State) untried(edits []Edit) (fresh []screened) {
+// untried returns the edits that give a new candidate, which may be raced, and why the last other was refused.
+func (s *State) untried(edits []Edit) (fresh []screened, refused error) {
 	seen := map[string]bool{}
 	for _, e := range edits {
 		c := s.search.Best.Candidate.With(e.Apply(s.Texts))
-		if key := c.Key(); !seen[key] && !s.search.screened[key] && s.search.rejection(c) == nil {
+		if key := c.Key(); !seen[key] && !s.search.screened[key] && !s.search.tried[key] {
+			if err := s.search.rejection(c); err != nil {
+				refused = err
+				continue
+			}
 			seen[key], s.search.screened[key], fresh = true, true, append(fresh, screened{Edit: e})
 		}
 	}
-	return fresh
+	return fresh, refused
 }
 
 // complementary returns the first edit, and each later one that has targets of its

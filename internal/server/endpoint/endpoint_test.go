@@ -75,14 +75,20 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func (s *site) send(path, body string, header ...string) (*http.Response, string) {
+// A head is a response without its body.
+type head struct {
+	StatusCode int
+	Header     http.Header
+}
+
+func (s *site) send(path, body string, header ...string) (head, string) {
 	req := must(http.NewRequestWithContext(s.Context(), map[bool]string{true: "GET", false: "POST"}[body == ""], s.url+path, strings.NewReader(body)))
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}
 	resp := must(http.DefaultClient.Do(req))
 	defer resp.Body.Close()
-	return resp, string(must(io.ReadAll(resp.Body)))
+	return head{resp.StatusCode, resp.Header}, string(must(io.ReadAll(resp.Body)))
 }
 
 func request(ticket, more string) string {

@@ -43,7 +43,7 @@ func TestTheAPITakesMessagesAndGivesCalls(t *testing.T) {
 		return llm.Reply{ToolCalls: []llm.ToolCall{{Name: req.Tools[0].Name, Arguments: []byte(value.JSON(map[string]int{"turns": len(req.Messages)}))}}}, nil
 	})
 	s := site{t, httptest.NewServer(Handler(svc, Access{})), svc}
-	defer s.Server.Close()
+	defer s.Close()
 	s.add(catalog.Version{Name: "helper", Model: "small:1b", Prompt: prompt.Prompt{Text: "Help.", Tools: twoTools}})
 	run := func(status int, body string) string {
 		return s.want(status, "POST", "/api/v1/prompts/helper/run", body, "Content-Type", "application/json")
