@@ -69,11 +69,10 @@ def setfit(job: Job, _: Result) -> Result:
 
 
 def speed(job: Job, _: Result) -> Result:
-    """Times prompttune's best version, its classifier alone, and both peers on the test rows, with nothing replayed."""
+    """Times prompttune's best version and both peers on the test rows, with nothing replayed."""
     predictors = {"scikit-learn": fit_regression(job, job.upstream), "SetFit": fit_setfit(job)}
     result = {name: measure(job, predict) for name, predict in predictors.items()}
-    for name, ref in (("prompttune", "bench"), ("prompttune's classifier alone", "bench@2")):
-        started = time.monotonic()
-        scored = job.command("eval", ref, job.test.name, "--no-cache", "--host", job.upstream.url)["results"][0]
-        result[name] = {"score": scored["score"], "rows_a_second": scored["rows"] / (time.monotonic() - started)}
-    return result
+    started = time.monotonic()
+    scored = job.command("eval", "bench", job.test.name, "--no-cache", "--host", job.upstream.url)["results"][0]
+    rate = scored["rows"] / (time.monotonic() - started)
+    return {"prompttune": {"score": scored["score"], "rows_a_second": rate}} | result

@@ -37,7 +37,8 @@ SEARCH = {"Start": ours("start"), "prompttune": ours("score"), "Verdict": ours("
 GEPA = {"GEPA": peer("gepa"), "Its calls": peer("gepa", "calls")}
 METRIC: dict[str, Column] = {"Metric": lambda _, saved: f"`{saved['prompttune']['metric']}`"}
 TABLES: dict[str, dict[str, Column]] = {
-    "labels": METRIC
+    "labels": {"Model": models}
+    | METRIC
     | {"Start": ours("start"), "prompttune": ours("score"), "Calls": ours("calls"), "Its classifier alone": classifier}
     | {"scikit-learn": peer("scikit-learn"), "SetFit": peer("setfit")},
     "text": {"Model, mutator": models} | ROWS | SEARCH | GEPA,
@@ -73,7 +74,7 @@ def write(results: Path, page: Path) -> None:
     for cell in CELLS:
         if (path := results / f"{cell.name}.json").exists():
             saved, name = json.loads(path.read_text(encoding="utf-8")), cell.set
-            name += f", `--{cell.variant}`" if cell.variant else ""
+            name += ", `--classic`" if cell.variant == "classic" else ""
             tables[cell.table].append(
                 {"Set": name} | {h: column(cell, saved) for h, column in TABLES[cell.table].items()}
             )
