@@ -77,6 +77,7 @@ func must[T any](v T, err error) T {
 
 // A head is a response without its body.
 type head struct {
+	Status     string
 	StatusCode int
 	Header     http.Header
 }
@@ -88,7 +89,7 @@ func (s *site) send(path, body string, header ...string) (head, string) {
 	}
 	resp := must(http.DefaultClient.Do(req))
 	defer resp.Body.Close()
-	return head{resp.StatusCode, resp.Header}, string(must(io.ReadAll(resp.Body)))
+	return head{resp.Status, resp.StatusCode, resp.Header}, string(must(io.ReadAll(resp.Body)))
 }
 
 func request(ticket, more string) string {
