@@ -66,11 +66,11 @@ func TestRowsThatListToolsCanStillBeLabels(t *testing.T) {
 }
 
 func TestFaultyCallsAreNamed(t *testing.T) {
-	set, err := readCalls(t, "a.csv", "text,tool,arguments\none,clock,\ntwo,clock,\nthree,radio,{}\nfour,weather,Rome\nfive,weather,\"{\"\"twon\"\": 1}\"\n", true)
+	set, err := readCalls(t, "a.csv", "text,tool,arguments\none,clock,\ntwo,clock,\nthree,radio,{}\nfour,weather,Rome\nfive,weather,\"{\"\"village\"\": 1}\"\n", true)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`(line 4) with a call to a tool that is not described: "radio"`, "(line 5) with no answer to use, as a call's arguments are no JSON object", `(line 6) with an argument that its tool does not list, so a model is unlikely to give it: "weather.twon"`} {
+	for _, want := range []string{`(line 4) with a call to a tool that is not described: "radio"`, "(line 5) with no answer to use, as a call's arguments are no JSON object", `(line 6) with an argument that its tool does not list, so a model is unlikely to give it: "weather.village"`} {
 		if !strings.Contains(strings.Join(set.Warnings, "\n"), want) {
 			t.Errorf("no %q in %q", want, set.Warnings)
 		}

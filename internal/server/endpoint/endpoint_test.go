@@ -87,7 +87,10 @@ func (s *site) send(path, body string, header ...string) (head, string) {
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}
-	resp := must(http.DefaultClient.Do(req))
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		panic(err)
+	}
 	defer resp.Body.Close()
 	return head{resp.Status, resp.StatusCode, resp.Header}, string(must(io.ReadAll(resp.Body)))
 }
