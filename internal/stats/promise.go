@@ -28,15 +28,18 @@ func RowsToPromise(limit float64, wrong int) int {
 // The method is Learn-then-Test (Angelopoulos et al., 2021): falling thresholds get
 // a binomial test each, in an order that does not depend on the mistakes, up to the
 // first that fails. They are those that answer just enough rows to allow one more
-// mistake, from a fifth of the rows on: fewer would let one wrong label end the search.
+// mistake. The first answers a fifth of the rows, or up to two fifths if it takes that
+// to allow a few mistakes: else one wrong label among the surest would end the search.
 func ErrorThreshold(confidence []float64, wrong []bool, limit float64) (threshold float64, ok bool) {
 	falling := slices.DeleteFunc(slices.Sorted(slices.Values(confidence)), func(c float64) bool { return c <= 0 })
 	slices.Reverse(falling)
 	if len(falling) == 0 {
 		return 0, false
 	}
+	const few = 3
+	first := max(len(falling)/5, min(2*len(falling)/5, RowsToPromise(limit, few)))
 	for allowed := 0; ; allowed++ {
-		if RowsToPromise(limit, allowed+1) <= len(falling)/5 {
+		if RowsToPromise(limit, allowed+1) <= first {
 			continue
 		}
 		rows := min(RowsToPromise(limit, allowed), len(falling))

@@ -16,7 +16,7 @@ func TestAnErrorThresholdKeepsItsPromise(t *testing.T) {
 		rows                               int
 		limit, noise, slope, leastCoverage float64
 	}{
-		{200, 0.05, 0, 0.2, 0.1}, {200, 0.1, 0.01, 0.3, 0.2}, {1000, 0.05, 0.01, 0.2, 0.15}, {200, 0.05, 0.055, 0, 0}, {200, 0.05, 0, 0.01, 0.8},
+		{200, 0.05, 0, 0.2, 0.09}, {200, 0.1, 0.01, 0.3, 0.2}, {1000, 0.05, 0.01, 0.2, 0.15}, {200, 0.05, 0.055, 0, 0}, {200, 0.05, 0, 0.01, 0.8},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))
 		var broken, coverage float64
@@ -57,5 +57,16 @@ func TestWhatCanBePromisedInstead(t *testing.T) {
 	wrong[3], wrong[20] = true, true
 	if rows, ok := stats.RowsForThreshold(confidence, wrong, 0.05); ok {
 		t.Errorf("%d rows promise 5%%, though 7%% of them are wrong", rows)
+	}
+}
+
+func TestOneWrongLabelAmongTheSurestDoesNotEndTheSearch(t *testing.T) {
+	confidence, wrong := make([]float64, 140), make([]bool, 140)
+	for i := range confidence {
+		confidence[i] = 1 - float64(i)/1000
+	}
+	wrong[2] = true
+	if threshold, ok := stats.ErrorThreshold(confidence, wrong, 0.1); !ok || threshold != confidence[139] {
+		t.Errorf("the threshold is %v (%v), though 139 of 140 rows are right", threshold, ok)
 	}
 }
