@@ -235,7 +235,7 @@ func TestExamplesFollowCorrectedRows(t *testing.T) {
 	start := prompt.Prompt{Text: "Name the colour.", Examples: []prompt.Example{
 		example(split.Learn[0], "blue"), example(split.Learn[1], "green"), example(split.Validation[2], "red"), example(row(0, "gone", ""), "red"),
 	}}
-	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), start, split, tuner.Settings{MaxIterations: 2})
+	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), start, split, tuner.Settings{MaxIterations: 2, ModelOnly: true})
 	var answers []string
 	for _, e := range result.Prompt.Examples {
 		answers = append(answers, e.Answer)

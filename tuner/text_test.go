@@ -195,9 +195,11 @@ func TestOnlyUnsureRowsAreReasonedAbout(t *testing.T) {
 }
 
 func TestALimitThatEndsTheEditsLeavesTheFitItsTurn(t *testing.T) {
-	result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), prompt.Prompt{Text: "Sort it."}, thirds(colourRows(120)),
-		tuner.Settings{MaxCalls: 130, Mutator: inTurn("Be careful.", "Read it twice.")})
-	if err != nil || result.StopReason != tuner.StopCalls || result.Best.Score != 1 || result.Usage.Calls > 130 {
-		t.Errorf("%.2f at %s after %s and %d calls: %v", result.Best.Score, result.StopReason, history(result), result.Usage.Calls, err)
+	for stop, settings := range map[tuner.StopReason]tuner.Settings{tuner.StopCalls: {MaxCalls: 130}, tuner.StopIterations: {MaxIterations: 2}} {
+		settings.Mutator = inTurn("Be careful.", "Read it twice.")
+		result, err := tuner.Tune(t.Context(), tuner.Multiclass(colours), obedient(), prompt.Prompt{Text: "Sort it."}, thirds(colourRows(120)), settings)
+		if err != nil || result.StopReason != stop || result.Best.Score != 1 || stop == tuner.StopCalls && result.Usage.Calls > 130 {
+			t.Errorf("%.2f at %s after %s and %d calls: %v", result.Best.Score, result.StopReason, history(result), result.Usage.Calls, err)
+		}
 	}
 }

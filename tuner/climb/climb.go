@@ -230,7 +230,8 @@ func (s *Search) askPerson(ctx context.Context, state *State) (bool, error) {
 func (s *Search) TryFreeMove(ctx context.Context) (string, error) {
 	state := s.state()
 	move, found := s.schedule.next(slices.DeleteFunc(s.moves(state), func(m Move) bool { return !m.Free }))
-	if !found || !slices.Contains([]StopReason{StopCalls, StopTokens, StopTime}, s.Stop) {
+	cutShort := slices.Contains([]StopReason{StopCalls, StopTokens, StopTime}, s.Stop) || s.Stop == StopIterations && len(s.Steps) > 1 // one step only scores the start
+	if !found || !cutShort {
 		return "", nil
 	}
 	step, err := s.try(ctx, move, state)
