@@ -67,8 +67,10 @@ func score(ctx context.Context, a app.App, versions []catalog.Version, set *data
 	}
 	var named models.Scorer
 	if set.Task == dataset.Judged {
+		given := req.Scoring.Given(req.Models)
+		req.Scoring.Inherit(req.Models, v.Score())
 		if named, err = e.NewScorer(ctx, &req.Scoring, own, len(set.AnswerColumns) > 0); err != nil {
-			if tuned := v.Score(); tuned != nil && tuned.Scorer != "" && !req.Scoring.Given(req.Models) {
+			if tuned := v.Score(); tuned != nil && tuned.Scorer != "" && !given {
 				err = fmt.Errorf("%w; %s was tuned for %s", err, v.ID().Ref(), tuned.Scorer)
 			}
 			return nil, err

@@ -58,7 +58,7 @@ func (r *Session) NewScorer(ctx context.Context, s *spec.Scoring, model string, 
 	if s.WantsJudge(r.Models) && n.judge == nil && n.tuned == nil {
 		r.Warnf("no judge will check the criteria, because --scorer does not name one; to have one too, add --scorer judge")
 	}
-	n.Scorer, n.Name = scorer.Weighted(parts...), strings.Join(names, " + ")
+	n.Scorer, n.Name = scorer.Weighted(parts...), strings.Join(names, scorerspec.Separator)
 	return n, nil
 }
 

@@ -3,8 +3,10 @@ package spec
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/spec/scorerspec"
@@ -37,6 +39,19 @@ func (s Scoring) Given(m Models) bool { return len(s.Scorers) > 0 || s.WantsJudg
 // WantsJudge reports whether any of a judge's settings is given.
 func (s Scoring) WantsJudge(m Models) bool {
 	return cmp.Or(s.Criteria, m.Judge.Name, s.JudgeMode, s.JudgeTemplate, s.Judge, s.JudgeBest) != "" || len(s.JudgeInputs) > 0
+}
+
+// Inherit takes over the scorers of a version's score, which may be nil, unless the user chose some.
+// A judge or a command is never taken over: the catalog has only its name, and may be someone else's.
+func (s *Scoring) Inherit(m Models, tuned *catalog.Score) {
+	if tuned == nil || s.Given(m) {
+		return
+	}
+	names := strings.Split(tuned.Scorer, scorerspec.Separator)
+	specs, err := scorerspec.Parse(names)
+	if err == nil && !slices.ContainsFunc(specs, func(named scorerspec.Spec) bool { return named.Scorer == nil }) {
+		s.Scorers = names
+	}
 }
 
 // CheckTask refuses a scorer that would be ignored.

@@ -70,6 +70,9 @@ func begin(ctx context.Context, a app.App, req Settings, from catalog.Version, s
 	s := &search{Session: models.New(a, req.Spec.Models), Settings: req}
 	defer s.Close()
 	plan, isEdit := &s.Plan, req.Spec.Search.Edit != nil
+	if plan.Task.Task == dataset.Judged {
+		s.Spec.Scoring.Inherit(s.Spec.Models, from.Score())
+	}
 	if err := s.tryProgram(ctx, split); err != nil {
 		return nil, err
 	}

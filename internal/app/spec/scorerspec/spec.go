@@ -26,6 +26,9 @@ const (
 	TokenF1 = "token-f1"
 )
 
+// Separator stands between the specs in the name of a score that has several.
+const Separator = " + "
+
 // A Spec is one scorer, with its share of the score.
 type Spec struct {
 	Name, Argument string
