@@ -12,6 +12,7 @@ import (
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/demo"
 	"github.com/prompttune/prompttune/internal/testkit/llmtest"
+	"github.com/prompttune/prompttune/llm"
 	"github.com/prompttune/prompttune/tuner"
 )
 
@@ -49,5 +50,26 @@ func TestTuneStoresScoresAndUsedRows(t *testing.T) {
 	job.Settings.OnStep = func(tuner.Step) error { return nil }
 	if _, err := prompttune.Tune(t.Context(), job); !errors.Is(err, tuner.ErrSettings) {
 		t.Errorf("a function that would be ignored gave %v", err)
+	}
+}
+
+func TestAJobOffersItsTools(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("calls.csv", []byte("request,tool\nRain today?,weather\nSnow in May?,weather\nHow late is it?,clock\nIs it noon?,clock\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	callsFirst := func(req llm.Request) llm.Reply {
+		return llm.Reply{ToolCalls: []llm.ToolCall{{Name: req.Tools[0].Name}}}
+	}
+	job := prompttune.Job{
+		Data: "calls.csv", Model: "test", Host: llmtest.New(t, callsFirst, "test").URL, Settings: tuner.Settings{MaxIterations: 1},
+		Tools: `[{"name": "weather", "description": "The forecast."}, {"name": "clock", "description": "The time."}]`,
+	}
+	if result, err := prompttune.Tune(t.Context(), job); err != nil || result.Best.Score != 0.5 || len(result.Version.Prompt.Tools) != 2 {
+		t.Errorf("scored %v with the tools %v: %v", result.Best.Score, result.Version.Prompt.Tools, err)
+	}
+	job.Tools = "weather"
+	if _, err := prompttune.Tune(t.Context(), job); !errors.Is(err, tuner.ErrSettings) {
+		t.Errorf("tools that are no JSON gave %v", err)
 	}
 }

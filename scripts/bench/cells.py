@@ -31,10 +31,10 @@ CELLS = [
     Cell("labels", "snips-restaurant", SMALL),
     *(
         Cell("labels", name, TINY, f"--embed-model {EMBEDDER}", variant="135m")
-        for name in ("sms-spam", "review-sentiment", "banking77-8", "snips-intents")
+        for name in ("sms-spam", "review-sentiment", "banking77-8", "snips-intents", "banking77-full")
     ),
     Cell("text", "induce-larger", GRANITE, f"{EXACT} --reply-tokens 12 --max-iterations 2", test=60),
-    Cell("text", "induce-negation", GRANITE, f"{EXACT} --reply-tokens 24 --max-iterations 2", test=50),
+    Cell("text", "induce-negation", GRANITE, f"{EXACT} --reply-tokens 24 --max-iterations 3", test=50),
     Cell("text", "banking77-8", GRANITE, f"{TEXT} --max-iterations 2", train=120, test=80),
     Cell("text", "legal-diversity", GRANITE, f"{TEXT} --max-iterations 4", train=100, test=60),
     Cell("text", "snips-intents", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"encoding/json"
 	"io"
 	"path/filepath"
 	"strings"
@@ -9,7 +10,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prompttune/prompttune/catalog"
 	"github.com/prompttune/prompttune/internal/app"
+	"github.com/prompttune/prompttune/internal/app/spec"
 	"github.com/prompttune/prompttune/internal/server/service"
+	"github.com/prompttune/prompttune/internal/testkit/llmtest"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"github.com/prompttune/prompttune/prompt"
 )
@@ -22,6 +25,10 @@ func connect(t *testing.T, readOnly bool) *mcp.ClientSession {
 		t.Fatal(err)
 	}
 	svc.ReadOnly = readOnly
+	return serve(t, svc)
+}
+
+func serve(t *testing.T, svc *service.Service) *mcp.ClientSession {
 	fromClient, toServer := io.Pipe()
 	fromServer, toClient := io.Pipe()
 	ended := make(chan error, 1)
@@ -79,6 +86,21 @@ func TestAPromptOfSeveralRequestsIsOneConversation(t *testing.T) {
 	}
 	if _, err := session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "trips"}); err == nil || !strings.Contains(err.Error(), `"content"`) {
 		t.Errorf("with no argument, the error is %v", err)
+	}
+}
+
+func TestRunSendsAConversationAsTurns(t *testing.T) {
+	model, servers := llmtest.New(t, llmtest.Say("Friday"), "m"), spec.DefaultModels
+	servers.Task.Host = model.URL
+	session := serve(t, service.New(service.Config{App: app.App{Catalog: filepath.Join(t.TempDir(), "prompts.db")}, Servers: servers}))
+	store(t, session, map[string]any{"name": "help", "model": "m", "text": "Be brief."})
+	turns := `[{"role":"user","content":"Where is it?"},{"role":"assistant","content":"On its way."},{"role":"user","content":"Until when?"}]`
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "run_prompt", Arguments: json.RawMessage(`{"ref":"help","messages":` + turns + `}`)})
+	if err != nil || result.IsError || !strings.Contains(value.JSON(result), "Friday") {
+		t.Fatalf("got %s, %v", value.JSON(result), err)
+	}
+	if sent, want := value.JSON(model.Calls()[0].Request.Messages), `[{"role":"system","content":"Be brief."},`+turns[1:]; sent != want {
+		t.Errorf("sent %s, want %s", sent, want)
 	}
 }
 
