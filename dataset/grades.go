@@ -113,6 +113,13 @@ func (r *gradeReader) scale() (names []string, continuous bool, err error) {
 		return like.Labels, like.Continuous, nil
 	case word < 0:
 		names, continuous = grade.Steps(numbers)
+		for _, cell := range r.cells { // the words of "1 - poor" say what the grade means
+			if v, _, _ := grade.Number(cell); !continuous && grade.Words(cell) != "" {
+				if at := slices.Index(names, grade.Write(v)); at >= 0 {
+					names[at] = cell
+				}
+			}
+		}
 		return names, continuous, nil
 	case len(numbers) > 0:
 		return nil, false, r.table.Errorf(r.lines[word], "the grade %s is no number, as others are: correct it, or empty the cell to leave the row out", quote(r.cells[word]))

@@ -17,6 +17,7 @@ func TestGradesAndTheirColumns(t *testing.T) {
 		{"comment;stars\nA fine hotel;4,5\nNever again, sadly;1", "[content] [1 4.5] 4.5 ", dataset.Options{}},
 		{"first,second,quality\nA man sings.,A man is singing.,Good\nA dog runs.,The sky is blue.,poor", "[first second] [poor Good] Good ", dataset.Options{}},
 		{"text,grade\nA man sings.,gold\nA dog runs.,tin\nIt rains a lot.,?", "[content] [tin gold] gold ", dataset.Options{Classes: []string{"tin", "gold"}}},
+		{"text,grade\nA man sings.,1 - Excellent\nA dog runs.,3 (poor)\nIt rains a lot.,1", "[content] [1 - Excellent 2 3 (poor)] 1 - Excellent ", dataset.Options{}},
 		{"text,grade\nA man sings.,gold\nA dog runs.,tin", "list them with --classes", dataset.Options{}},
 		{"text,grade\nA man sings.,4\nA dog runs.,2\nIt rains.,N/A", `line 4: the grade "N/A" is no number`, dataset.Options{}},
 		{"text,grade\nA man sings.,4/5\nA dog runs.,2/10", "put all on one scale", dataset.Options{}},

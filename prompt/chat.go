@@ -41,6 +41,8 @@ type chat struct {
 	turns            []Turn
 	// inRow names the inputs that row has a place for, and inPrefix those that the messages before it have.
 	inRow, inPrefix []string
+	// names are the inputs that belong in the user's turn, unless they have another place.
+	names []string
 	// fixed holds the messages that every request starts with, unless inputs have a place in them.
 	fixed []llm.Message
 }
@@ -62,6 +64,11 @@ func newChat(p Prompt) *chat {
 	c.inRow, c.inPrefix = template.Used(c.row, names), template.Used(c.instruction, names)
 	for _, turn := range c.turns {
 		c.inPrefix = append(c.inPrefix, template.Used(turn.Content, names)...)
+	}
+	if c.names = names; p.Shape() == ToolCalls && len(names) > 1 && slices.Contains(names, llm.RoleSystem) && !slices.Contains(slices.Concat(c.inRow, c.inPrefix), llm.RoleSystem) {
+		// Each row has its own system message, which stays one.
+		c.instruction = strings.TrimLeft(c.instruction+"\n\n{"+llm.RoleSystem+"}", "\n")
+		c.inPrefix, c.names = append(c.inPrefix, llm.RoleSystem), slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == llm.RoleSystem })
 	}
 	if len(c.inPrefix) == 0 {
 		c.fixed = c.prefix(nil)
@@ -165,15 +172,14 @@ func (c *chat) exampleTurns(before int, examples []Example) (turns []llm.Message
 
 // userTurn returns the filled template, then any inputs that neither it nor an earlier message has placed.
 func (c *chat) userTurn(values Values, placed []string) string {
-	names := c.prompt.InputNames()
 	var lines []string
 	if c.row != "" {
-		lines = append(lines, template.Fill(c.row, words.Only(names, values)))
+		lines = append(lines, template.Fill(c.row, words.Only(c.prompt.InputNames(), values)))
 	}
-	for _, name := range names {
+	for _, name := range c.names {
 		switch {
 		case slices.Contains(c.inRow, name), slices.Contains(placed, name):
-		case len(names) == 1:
+		case len(c.names) == 1:
 			lines = append(lines, template.Defuse(values[name]))
 		default:
 			lines = append(lines, template.Defuse(name+": "+values[name]))

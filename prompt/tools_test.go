@@ -58,3 +58,14 @@ func TestAReplyIsReadAsCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestARowsOwnSystemMessageStaysOne(t *testing.T) {
+	p := prompt.Prompt{Text: "Help.", Inputs: []string{"system", "user"}, Tools: []llm.Tool{{Name: "clock"}}}
+	requests, err := p.Render(prompt.Values{"system": "It is Monday.", "user": "Time?"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]llm.Message{{Role: "system", Content: "Help.\n\nIt is Monday."}, {Role: "user", Content: "Time?"}}, requests[0].Messages); diff != "" {
+		t.Error(diff)
+	}
+}

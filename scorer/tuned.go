@@ -61,7 +61,12 @@ func (j *Tuned) findScale(best string) error {
 	if j.prompt.Graded {
 		ordered, ok = labels, true
 	}
-	at := slices.IndexFunc(labels, func(label string) bool { return grade.Fold(label) == grade.Fold(best) })
+	if best == "" && ok && grade.BestFirst(ordered) {
+		best = ordered[0]
+	}
+	at := slices.IndexFunc(labels, func(label string) bool {
+		return grade.Fold(label) == grade.Fold(best) || grade.Words(label) != "" && grade.NewScale(labels).Round(best) == label
+	})
 	switch {
 	case best == "" && !ok || best != "" && at < 0:
 		return fmt.Errorf("%w: say with --judge-best which of the judge's labels a good answer gets: %.200s", ErrSettings, strings.Join(labels, ", "))

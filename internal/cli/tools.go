@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/textfile"
 	"github.com/prompttune/prompttune/internal/text/toolspec"
@@ -34,6 +35,9 @@ func (f *toolsFile) read(ctx context.Context, c *console) (tools []llm.Tool, err
 	}
 	if err != nil {
 		return nil, usagef("--tools %s: %w", c.source(f.path).Name, err)
+	}
+	if unsent := toolspec.Unsent(text); unsent != nil {
+		c.warnf("the tools of %s are sent without its %s, so your own app may get other calls", c.source(f.path).Name, strings.Join(unsent, ", "))
 	}
 	return tools, nil
 }

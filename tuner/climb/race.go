@@ -136,7 +136,7 @@ func (s *Search) accept(move Move, pair signal, candidate Candidate, cheaper boo
 	case pair.Gain > bar+stats.Tiny && pair.logLoss:
 		return true, "surer of the right answers, so kept"
 	case pair.Gain > bar+stats.Tiny && s.HeldOut && pair.Gain <= pair.SE+stats.Tiny:
-		return true, "a small gain, which is enough for a small edit, so kept"
+		return true, "gained here and on the rows to learn from, so kept"
 	case pair.Gain > bar+stats.Tiny && s.HeldOut:
 		return true, fmt.Sprintf("gained more than the margin of error (±%.3f), so kept", pair.SE)
 	case pair.Gain > bar+stats.Tiny:

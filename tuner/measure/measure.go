@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/prompttune/prompttune/internal/stats"
 	"github.com/prompttune/prompttune/prompt"
@@ -37,7 +38,11 @@ type StageMeasure struct {
 // Usable returns an error if so many outcomes have no score that the rest would mislead.
 func (m Measure) Usable() error {
 	if m.Unscored > 2 && m.Unscored*4 > m.Rows || m.Unscored == m.Rows {
-		return fmt.Errorf("%d of %d rows could not be scored: check that they have answers, or use another judge", m.Unscored, m.Rows)
+		why := ""
+		if at := slices.IndexFunc(m.Outcomes, func(o Outcome) bool { return o.Unscored && o.Feedback != "" }); at >= 0 {
+			why = fmt.Sprintf(" (line %d: %.200s)", m.Outcomes[at].Row.Line, m.Outcomes[at].Feedback)
+		}
+		return fmt.Errorf("%d of %d rows could not be scored: check that they have answers, or use another judge%s", m.Unscored, m.Rows, why)
 	}
 	return nil
 }

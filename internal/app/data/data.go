@@ -15,6 +15,7 @@ import (
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/naming/refs"
 	"github.com/prompttune/prompttune/internal/table/columns"
 	"github.com/prompttune/prompttune/internal/table/sheet"
@@ -208,10 +209,14 @@ func NoteAdded(a app.App, subject string, shape dataset.Shape, when string) {
 	a.Notef("note: %s is a bare text, so a list of the %s and a schema are added to it %s; --as-is adds nothing", subject, added, when)
 }
 
-// CheckFilled refuses a placeholder that no input of the rows fills.
-func CheckFilled(p prompt.Prompt, set *dataset.Set) error {
+// CheckFilled refuses a placeholder that no input of the rows fills. In a file with only a system message, it must
+// name its column, since there it is as likely to be a date or a language as the place for the row.
+func CheckFilled(p prompt.Prompt, files source.Files, set *dataset.Set) error {
+	onlySystem := slices.ContainsFunc(files.OfKind(source.KindPrompt), func(f source.File) bool { return ownprompt.IsOnlySystem(f.Name, f.Data) })
 	for _, name := range ownprompt.Inputs(p) {
 		switch {
+		case onlySystem && slices.Equal(set.Inputs, []string{name}) && len(set.InputColumns) == 1 && columns.Fold(set.InputColumns[0]) != columns.Fold(name):
+			return app.Invalidf("the system message's {%s} names no column of %s: add such a column, or write its value in its place; if the row belongs there, write {%s}", name, set.Name, prompt.Content)
 		case slices.Contains(set.Inputs, name) || slices.Contains(p.Inputs, name):
 		case slices.ContainsFunc(set.AnswerColumns, func(title string) bool { return columns.Fold(title) == columns.Fold(name) }):
 			return app.Invalidf("the prompt's {%s} names the answer column of %s, which the model is never shown: take its braces off, or if another column holds the answers, name that with --label-column", name, set.Name)

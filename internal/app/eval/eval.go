@@ -17,6 +17,7 @@ import (
 	"github.com/prompttune/prompttune/internal/app/report"
 	"github.com/prompttune/prompttune/internal/app/runlog"
 	"github.com/prompttune/prompttune/internal/app/spec"
+	"github.com/prompttune/prompttune/internal/app/versions/source"
 	"github.com/prompttune/prompttune/internal/table/sheet"
 	"github.com/prompttune/prompttune/internal/text/say"
 	"github.com/prompttune/prompttune/prompt"
@@ -111,7 +112,7 @@ func Run(ctx context.Context, a app.App, req Request) (*Result, error) {
 	}
 	for _, v := range versions {
 		if v.Number == 0 && otherInputName(v.Prompt, set.Inputs, set.InputColumns) == "" {
-			if err := data.CheckFilled(v.Prompt, set); err != nil {
+			if err := data.CheckFilled(v.Prompt, source.FromStored(v.Files), set); err != nil {
 				return nil, fmt.Errorf("%s: %w", v.Name, err)
 			}
 		}

@@ -34,7 +34,7 @@ func readStart(a app.App, req *Settings) (err error) {
 // fitStart makes the starting prompt that a request gives fit the data, and says whether it is scored as it is.
 func fitStart(a app.App, req *Settings, set *dataset.Set) error {
 	if fitTraffic(a, req, set); req.Spec.From == "" {
-		if err := data.CheckFilled(req.Plan.Start, set); err != nil {
+		if err := data.CheckFilled(req.Plan.Start, req.Spec.Files, set); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func readTaught(ctx context.Context, a app.App, req *Settings, from catalog.Vers
 	defer src.Close()
 	gaps, err := app.Interruptible(ctx, func() (dataset.Gaps, error) { return dataset.FindGaps(src.SectionReader, job.Data.Name, job.Read) })
 	if err == nil && job.From == "" {
-		err = data.CheckFilled(start, &dataset.Set{Name: job.Data.Name, Shape: dataset.Shape{Inputs: gaps.Inputs}, InputColumns: gaps.InputColumns})
+		err = data.CheckFilled(start, job.Files, &dataset.Set{Name: job.Data.Name, Shape: dataset.Shape{Inputs: gaps.Inputs}, InputColumns: gaps.InputColumns})
 	}
 	if err == nil && !job.Program.Given() {
 		_, err = models.New(a, job.Models).Connect(ctx, spec.Task, job.Models.Task.Name)

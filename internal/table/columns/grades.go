@@ -11,7 +11,8 @@ import (
 var (
 	gradeNames = slices.Concat(strings.Fields(`humangrade humanrating humanscore`), verdictNames, strings.Fields(`stars mark points similarity relevance note`))
 	// commentEndings end the names of columns in which people say why they gave a grade.
-	commentEndings = strings.Fields(`comment comments reason reasons reasoning rationale explanation justification critique feedback remark remarks note notes why`)
+	commentEndings = strings.Fields(`comment comments reason reasons reasoning rationale explanation justification critique feedback remark remarks note notes why
+		kommentar begründung commentaire comentario comentário commento opmerking`)
 )
 
 // NamesGrade reports whether a name is a usual one for a column of grades.

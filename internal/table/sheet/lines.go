@@ -5,16 +5,10 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"regexp"
 	"unicode/utf8"
 
 	"github.com/prompttune/prompttune/internal/text/textfile"
 )
-
-var accentedWord = regexp.MustCompile(`\w{0,20}[^[:ascii:]][^\s,;|"]{0,20}`)
-
-// foreignWord matches what Russian, Greek or Chinese looks like when it is read as Windows-1252. No Western word has so many accents in a row.
-var foreignWord = regexp.MustCompile(`[^[:ascii:]]{4,20}`)
 
 // countLines also checks that the lines are text. If the encoding is a guess, it shows a word
 // that is not ASCII, and refuses the guess if most such lines cannot be in a Western language.
@@ -31,14 +25,14 @@ func (t *Table) countLines(text textfile.File, guessed bool) error {
 		case !utf8.Valid(lines.Bytes()):
 			return t.Errorf(t.Lines, "the text is not UTF-8, as the rest of the file is: fix the line, or if the whole file is in another encoding, name that with --encoding")
 		case guessed && utf8.RuneCount(lines.Bytes()) < len(lines.Bytes()):
-			if word := foreignWord.Find(lines.Bytes()); word != nil {
+			if word := textfile.ForeignWord.Find(lines.Bytes()); word != nil {
 				foreign, foreignLine, example = foreign+1, cmp.Or(foreignLine, t.Lines), cmp.Or(example, string(word))
 			}
 			if accented++; accented > 1 {
 				continue
 			}
 			t.warnf("the file is not UTF-8 and was read as Windows-1252, so line %d has %q; if that is wrong, name the encoding with --encoding (such as utf-8, windows-1251, shift_jis or macintosh)",
-				t.Lines, accentedWord.Find(lines.Bytes()))
+				t.Lines, textfile.AccentedWord.Find(lines.Bytes()))
 		}
 	}
 	if err := lines.Err(); err != nil {

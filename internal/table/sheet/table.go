@@ -212,7 +212,7 @@ func (t *Table) open(src *io.SectionReader, opts Options) error {
 	if err != nil {
 		return Errorf("%w", err)
 	}
-	if err := t.countLines(text, opts.Encoding == "" && text.Encoding == "WINDOWS-1252"); err != nil {
+	if err := t.countLines(text, opts.Encoding == "" && text.Encoding == textfile.Fallback); err != nil {
 		return err
 	}
 	t.fromExcel = text.Encoding != "UTF-8" || bytes.HasPrefix(start, []byte("\ufeff"))

@@ -75,7 +75,7 @@ func (s Scale) Round(text string) string {
 func Write(v float64) string { return strconv.FormatFloat(math.Round(v*1e6)/1e6+0, 'f', -1, 64) }
 
 var (
-	written = regexp.MustCompile(`(?i)^([-+–]?[\d.,]*\d)(?:\s*(?:/|out of)\s*(\d+))?\s*(?:%|stars?|points?|pts|[★⭐]|[-–—:=]\s*\pL[\pL ]{0,30}|\(\pL[\pL ]{0,30}\))?\.?$`)
+	written = regexp.MustCompile(`(?i)^([-+–]?[\d.,]*\d)(?:\s*(?:/|out of)\s*(\d+))?\s*(?:%|stars?|points?|pts|[★⭐]|[-–—:=]\s*(\pL[\pL ]{0,30})|\((\pL[\pL ]{0,30})\))?\.?$`)
 	stars   = regexp.MustCompile(`^[★⭐]+☆*$`)
 )
 
@@ -92,6 +92,21 @@ func Number(text string) (v float64, outOf string, ok bool) {
 	// No grade runs into thousands, so a comma is a decimal point.
 	v, err := strconv.ParseFloat(strings.NewReplacer(",", ".", "–", "-").Replace(m[1]), 64)
 	return v, m[2], err == nil && math.Abs(v) < 1e9
+}
+
+// Words returns the "good" of a grade such as "4 - good", or "".
+func Words(text string) string {
+	if m := written.FindStringSubmatch(strings.TrimSpace(text)); m != nil {
+		return m[3] + m[4]
+	}
+	return ""
+}
+
+// BestFirst reports whether the words of some numbered grades put the first above the last, as in "1 - excellent" to "5 - poor".
+func BestFirst(names []string) bool {
+	first, last := Words(names[0]), Words(names[len(names)-1])
+	ordered, ok := InOrder([]string{first, last})
+	return ok && ordered[0] == last
 }
 
 // Fold makes case, spacing and underscores in a grade count for nothing.

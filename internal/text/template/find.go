@@ -15,7 +15,7 @@ var (
 	// tripled matches a placeholder as Mustache and Handlebars write one that is not to be escaped.
 	tripled = regexp.MustCompile(`\{\{\{ *(` + identifier + `) *\}\}\}`)
 	// lookAlike matches the placeholders and tags of other template languages, and ours.
-	lookAlike = regexp.MustCompile(`[\\$]?(?:\{\{[^{}"'\n:]{1,60}\}\}|\{ *(?:` + identifier + `(?:[.-]` + identifier + `|\[\d+\])*(?:![rs])?|\d) *\})|\{%[^%\n]{1,60}%\}|%\(` + identifier + `\)s`)
+	lookAlike = regexp.MustCompile(`[\\$]?(?:\{\{[^{}"'\n:]{1,60}\}\}|\{ *(?:` + identifier + `(?:[.-]` + identifier + `|\[\d+\])*(?:![rs])?|\d) *\})|\{%[^%\n]{1,60}%\}|%\(` + identifier + `\)s|(?m:(?:\{\}|%s|\$` + identifier + `)$)`)
 )
 
 // Names returns the names that text would have placeholders for, if they were given, in order.

@@ -3,10 +3,9 @@ package textfile
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +15,16 @@ import (
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
+)
+
+// Fallback is the encoding that is assumed for a file that is not UTF-8.
+const Fallback = "WINDOWS-1252"
+
+var (
+	// AccentedWord matches a word by which a person can tell whether [Fallback] is right.
+	AccentedWord = regexp.MustCompile(`\w{0,20}[^[:ascii:]][^\s,;|"]{0,20}`)
+	// ForeignWord matches what Russian, Greek or Chinese looks like when it is read so. No Western word has so many accents in a row.
+	ForeignWord = regexp.MustCompile(`[^[:ascii:]]{4,20}`)
 )
 
 // A File is text in some encoding.
@@ -37,7 +46,7 @@ func Open(src *io.SectionReader, name string) (File, error) {
 	case name == "":
 		name = "utf-8"
 		if _, err := io.Copy(io.Discard, transform.NewReader(io.NewSectionReader(src, 0, src.Size()), encoding.UTF8Validator)); err != nil && !isDamagedUTF8(src) {
-			name = "windows-1252"
+			name = Fallback
 		}
 	case strings.EqualFold(name, "utf-32"): // which the web's list of encodings lacks
 		return File{"UTF-32", src, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)}, nil
@@ -87,19 +96,4 @@ func (f File) decoder() transform.Transformer {
 		return f.enc.NewDecoder()
 	}
 	return xunicode.BOMOverride(f.enc.NewDecoder())
-}
-
-// Decode returns the text of a small file. Windows line ends become line feeds.
-func Decode(data []byte) (string, error) {
-	f, _ := Open(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), "") // only a name can be wrong
-	text, err := io.ReadAll(f.Reader())
-	if err != nil || bytes.Contains(text, []byte{0}) {
-		return "", errors.New("it is not a text file")
-	}
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) {
-			return "", fmt.Errorf("line %d is not UTF-8, as the rest of the file is: fix the line, or save the file again as UTF-8", i+1)
-		}
-	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
 }

@@ -177,6 +177,10 @@ func (s schema) scalarKey(v node) string {
 	if strings.HasPrefix(text, `"`) {
 		text = v.string()
 	}
+	if slices.ContainsFunc(s.get("enum").children(), func(choice node) bool { return choice.string() == text }) &&
+		slices.ContainsFunc(s.get("enum").children(), func(choice node) bool { return choice.string() != text && strings.EqualFold(choice.string(), text) }) {
+		return value.JSON(text) // MB is not Mb
+	}
 	if text = strings.ToLower(strings.Join(strings.Fields(text), " ")); text == "" {
 		return ""
 	}

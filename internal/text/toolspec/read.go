@@ -46,6 +46,21 @@ func Read(text string) ([]llm.Tool, error) {
 	return tools, nil
 }
 
+// Unsent names the settings in a text of tools that change what a model calls, and that [Read] leaves out.
+func Unsent(text string) (names []string) {
+	request := root(text)
+	if choice := request.get("tool_choice"); choice.text != "" && choice.string() != "auto" {
+		names = append(names, "tool_choice")
+	}
+	if request.get("parallel_tool_calls").text == "false" {
+		names = append(names, "parallel_tool_calls")
+	}
+	if found, _ := find(text); slices.ContainsFunc(found, func(tool node) bool { return tool.get("strict").text == "true" }) {
+		names = append(names, "strict")
+	}
+	return names
+}
+
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // Compact returns JSON on one line, with each character written as itself where it can be. Any other text comes back as it is.

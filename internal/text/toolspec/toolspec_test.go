@@ -107,3 +107,25 @@ func FuzzEditedToolsReadBack(f *testing.F) {
 		}
 	})
 }
+
+func TestCaseCountsWhereItTellsChoicesApart(t *testing.T) {
+	tools := []llm.Tool{{Name: "size", Parameters: []byte(`{"type":"object","properties":{"unit":{"enum":["MB","Mb","GB"]}}}`)}}
+	call := func(unit string) []llm.ToolCall {
+		return []llm.ToolCall{{Name: "size", Arguments: []byte(`{"unit":"` + unit + `"}`)}}
+	}
+	if len(Compare(tools, call("MB"), call("Mb"))[0].Faults()) == 0 || len(Compare(tools, call("GB"), call("gb"))[0].Faults()) > 0 {
+		t.Error("MB must differ from Mb, and GB equal gb")
+	}
+}
+
+func TestSettingsThatAreNotSentAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"tool_choice": "required", "parallel_tool_calls": false, "tools": [{"function": {"name": "a", "strict": true}}]}`: "tool_choice parallel_tool_calls strict",
+		`{"tool_choice": "auto", "tools": [{"name": "a"}]}`:                                                                 "",
+		"{\"name\": \"a\"}\n{\"name\": \"b\"}":                                                                              "",
+	} {
+		if got := strings.Join(Unsent(text), " "); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/prompttune/prompttune/internal/app/spec/ownprompt/promptfile"
 	"github.com/prompttune/prompttune/internal/text/template"
+	"github.com/prompttune/prompttune/internal/text/textfile"
 	"github.com/prompttune/prompttune/internal/text/toolspec"
 	"github.com/prompttune/prompttune/internal/text/words"
 	"github.com/prompttune/prompttune/llm"
@@ -49,6 +50,9 @@ func WithFile(p prompt.Prompt, name string, data []byte) (_ prompt.Prompt, warni
 	if len(f.Unread) > 0 {
 		warning = fmt.Sprintf("the prompt's messages are sent without its %s, so your own app may get other replies", strings.Join(slices.Compact(f.Unread), ", "))
 	}
+	if word := textfile.Guessed(data); word != "" {
+		warning = strings.TrimSuffix(fmt.Sprintf("the prompt is not UTF-8 and was read as Windows-1252, so it has %q: if that is wrong, save it as UTF-8; %s", word, warning), "; ")
+	}
 	if f.Schema != nil && !bytes.Equal(f.Schema, p.Schema) {
 		p, err = Format{Schema: string(f.Schema)}.Apply(p)
 	}
@@ -60,14 +64,29 @@ func withMessages(p prompt.Prompt, f *promptfile.File) prompt.Prompt {
 	if p.Text = ""; f.Format != promptfile.Text {
 		p.Turns = nil
 	}
+	asSent := sentAs(f)
 	for i, m := range f.Messages {
-		if content := template.WithoutTriples(m.Content); i == 0 && startsWithText(f) {
+		if content := asSent(m.Content); i == 0 && startsWithText(f) {
 			p.Text = content
 		} else {
 			p.Turns = append(p.Turns, prompt.Turn{Role: m.Role, Content: content})
 		}
 	}
 	return p
+}
+
+// sentAs returns what turns a file's contents into templates that are sent as the user's own app sends them.
+func sentAs(f *promptfile.File) func(content string) string {
+	if template.IsFormatString(f.Contents()) {
+		return template.FromFormatString
+	}
+	return template.WithoutTriples
+}
+
+// IsOnlySystem reports whether a file has a system message and no other.
+func IsOnlySystem(name string, data []byte) bool {
+	f, err := promptfile.Parse(name, data)
+	return err == nil && len(f.Messages) == 1 && f.Messages[0].Role == llm.RoleSystem
 }
 
 func startsWithText(f *promptfile.File) bool {
@@ -93,9 +112,12 @@ func IntoFile(p prompt.Prompt, name string, data []byte) ([]byte, error) {
 	for _, turn := range p.Turns {
 		contents = append(contents, turn.Content)
 	}
-	for i, m := range f.Messages { // a message that is unchanged keeps each {{{name}}}
-		if at := i + len(contents) - len(f.Messages); contents[at] == template.WithoutTriples(m.Content) {
-			contents[at] = m.Content
+	asSent, isFormat := sentAs(f), template.IsFormatString(f.Contents())
+	for at, content := range contents {
+		if i := at + len(f.Messages) - len(contents); i >= 0 && content == asSent(f.Messages[i].Content) { // it keeps each {{{name}}}
+			contents[at] = f.Messages[i].Content
+		} else if isFormat {
+			contents[at] = template.ToFormatString(content)
 		}
 	}
 	if data, err = f.With(contents); err != nil || f.Tools == nil {

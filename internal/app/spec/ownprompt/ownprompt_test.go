@@ -56,6 +56,7 @@ func TestBrokenMessagesAreNeverSentAsText(t *testing.T) {
 
 func TestWhatOnlyLooksLikeAPlaceholderIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
+		"Sort.\nTicket: %s":               "%s",
 		"Sort {content}.":                 "",
 		`Sort {content} as {"a": 1}.`:     "",
 		"Sort {content} for {user}.":      "{user}",
@@ -150,4 +151,28 @@ func FuzzWithText(f *testing.F) {
 			t.Errorf("%+v: %v", p, err)
 		}
 	})
+}
+
+func TestAFormatStringIsSentAsPythonSendsItAndWrittenBackAsOne(t *testing.T) {
+	for file, want := range map[string][2]string{
+		`Reply {{"a": {{"b": 1}}}} to {text}`: {`Reply {"a": {"b": 1}} to {text}`, `Or {{}}. Reply {{"a": {{"b": 1}}}} to {text}`},
+		`Reply {"a": {"b": 1}} to {text}`:     {`Reply {"a": {"b": 1}} to {text}`, `Or {}. Reply {"a": {"b": 1}} to {text}`},
+		`Reply {{"a": 1}} to {{text}}`:        {`Reply {{"a": 1}} to {{text}}`, `Or {}. Reply {{"a": 1}} to {{text}}`},
+	} {
+		p, _, err := ownprompt.WithFile(prompt.Prompt{}, "a.txt", []byte(file))
+		if err != nil || p.Text != want[0] {
+			t.Errorf("%s was read as %s: %v", file, p.Text, err)
+		}
+		p.Text = "Or {}. " + p.Text
+		if written, err := ownprompt.IntoFile(p, "a.txt", []byte(file)); err != nil || string(written) != want[1] {
+			t.Errorf("%s was written as %s: %v", file, written, err)
+		}
+	}
+}
+
+func TestAGuessedEncodingIsNamed(t *testing.T) {
+	p, warning, err := ownprompt.WithFile(prompt.Prompt{}, "a.txt", []byte("R\xe9ponds."))
+	if err != nil || p.Text != "Réponds." || !strings.Contains(warning, `Windows-1252, so it has "Réponds."`) {
+		t.Errorf("got %q, the warning %q, and %v", p.Text, warning, err)
+	}
 }

@@ -13,9 +13,10 @@ const LeftOut = "SECRET_LEFT_OUT"
 
 // secret matches a setting that is named like a secret, or a password or key in an address. Its last group is the value.
 // A value that points elsewhere, such as ${env:KEY} or {{key}}, is none.
-var secret = regexp.MustCompile(`(?im)(?:(?:^[ \t#-]*|[{,]\s*)["']?[\w.-]*(?:(?:api|access|secret|private|subscription)[_-]?key|secret|password|passwd|authorization|credentials?|connection[_-]?string|(?:api|access|auth|bearer|hf|session)[_-]?token|\btoken)["']?[ \t]*[:=][ \t]*(?:[|>][+-]?[ \t]*\r?\n[ \t]+)?["']?(?:Bearer |Basic )?` +
+var secret = regexp.MustCompile(`(?im)(?:(?:^[ \t#-]*|[{,]\s*)["']?[\w.-]*(?:(?:api|access|secret|private|subscription)[_-]?key|secret|password|passwd|authorization|cookie|credentials?|connection[_-]?string|(?:api|access|auth|bearer|hf|session)[_-]?token|\btoken)["']?[ \t]*[:=][ \t]*(?:[|>][+-]?[ \t]*\r?\n[ \t]+)?["']?(?:Bearer |Basic )?` +
 	`([^\s"'${}\[\],<|>\\][^\s"'{},\\]{5,})[ \t]*(?:["',}]|\r?$|[ \t]#)|://[^\s/:@"']+:([^\s/@"'${]+)@|` +
 	`[?&](?:[\w.-]*[_.-]|api|access)?(?:key|token|secret|password|sig|signature)=([^\s&#"'${}<>\\]{6,})|` +
+	`(?:\b|account)key["']?[ \t]*[:=][ \t]*["']?([A-Za-z0-9+/]{24,}=*|` + LeftOut + `)|` +
 	`\b(sk-[\w-]{20,}|AIza[\w-]{30,}|(?:hf|gsk|ghp|github_pat)_\w{30,}|` + LeftOut + `))`)
 
 // secretsIn returns the place of each secret in a text, and what stands before it.

@@ -15,13 +15,14 @@ func TestSecretsAreLeftOutAndComeBack(t *testing.T) {
 		"url: https://me:abc123def@example.com/v1", "OPENAI=sk-abc123defabc123defabc123def\n", "# token = 'abc123def'\n",
 		"endpoint: https://me:abc123def@example.com/?v=1&api-key=abc123def&x=2\n", `{"url": "https://example.com/v1?key=abc123def"}`,
 		"token: >-\r\n  abc123def\r\nx: 1\r\n", "# was AIzaabc123defabc123defabc123defabc123\n",
+		"  key: abc123defabc123defabc123def\n", `{"Cookie": "s=abc123def"}`, "conn: Endpoint=x;AccountKey=abc123defabc123defabc123def==",
 	} {
 		stored := withoutSecrets([]byte(text))
 		if strings.Contains(string(stored), "abc123def") || !LacksSecret(stored) || string(WithSecretsOf(stored, []byte(text))) != text {
 			t.Errorf("%q was stored as %q", text, stored)
 		}
 	}
-	for _, text := range []string{"api_key: ${env:KEY}", `{"api_key": "{{key}}"}`, "max_tokens: 100000", "password: the user cannot log in", `{"password": {"type": "string"}}`,
+	for _, text := range []string{"api_key: ${env:KEY}", `{"api_key": "{{key}}"}`, "max_tokens: 100000", `{"key": "delivery_address"}`, "password: the user cannot log in", `{"password": {"type": "string"}}`,
 		"https://example.com/?monkey=bananas&key=${KEY}", "password: |\n  the user cannot log in\n",
 	} {
 		if stored := withoutSecrets([]byte(text)); string(stored) != text {

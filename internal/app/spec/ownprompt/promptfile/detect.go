@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/prompttune/prompttune/internal/text/chatmessage"
+	"github.com/prompttune/prompttune/internal/text/template"
 	"github.com/prompttune/prompttune/internal/text/value"
 	"gopkg.in/yaml.v3"
 )
@@ -27,9 +28,13 @@ var (
 	bamlFunction  = regexp.MustCompile(`(?ms)\A(?:\s|//[^\n]*\n|(?:class|enum|client|generator)\b[^\n]*\{.*?^\})*function \w+\(.*->.*\bprompt #+"`)
 	dspySignature = regexp.MustCompile(`"signature"\s*:\s*\{\s*"instructions"|"signature_instructions"\s*:`)
 
-	settingLine = regexp.MustCompile(`(?m)^(model|messages|system|input|config|output):`)
-	settingName = regexp.MustCompile(`^[a-z_$][\w.-]*$`)
+	settingLine  = regexp.MustCompile(`(?m)^(model|messages|system|input|config|output):`)
+	firstSetting = regexp.MustCompile(`\A(\s|#.*\n)*[a-z_][\w.-]*:(\s|\z)`)
+	settingName  = regexp.MustCompile(`^[a-z_$][\w.-]*$`)
 )
+
+// notText holds the endings of settings and source code, which a line of prose would break.
+var notText = strings.Fields(".toml .ini .env .jsonc .json5 .py .js .mjs .ts .go .java .cs .rb .rs")
 
 // detect tells a file's format by its name, in lower case, and its text. It refuses one that is no plain text and is not read
 // either, since its settings and role marks would reach the model as text.
@@ -49,7 +54,9 @@ func detect(file, text string) (Format, error) {
 		return Prompty, nil
 	case ext == ".baml" || bamlFunction.MatchString(text):
 		return "", unread("a BAML file")
-	case hasSettings:
+	case slices.Contains(notText, ext):
+		return "", unread("a " + ext + " file")
+	case hasSettings, m != nil && text[0] == '-' && firstSetting.MatchString(m[1]) && template.Names(m[1]) == nil:
 		return Markdown, nil
 	case modelfileFrom.MatchString(text) && (strings.Contains(file, "modelfile") || modelfileStart.MatchString(text) && modelfileCommand.MatchString(text)):
 		return Modelfile, nil

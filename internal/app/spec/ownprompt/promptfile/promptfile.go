@@ -3,6 +3,7 @@
 package promptfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -137,19 +138,27 @@ func (f *File) withContent(i int, content string) (*File, error) {
 	want[i] = content
 	for _, edits := range m.ways(f.text, content) {
 		edited, err := f.edited(edits)
-		if err == nil && slices.EqualFunc(edited.Contents(), want, func(a, b string) bool { return trim(a) == trim(b) }) {
+		if errors.Is(err, errEncoding) {
+			return nil, err
+		} else if err == nil && slices.EqualFunc(edited.Contents(), want, func(a, b string) bool { return trim(a) == trim(b) }) {
 			return edited, nil
 		}
 	}
 	return nil, fmt.Errorf("%s would read part of the text of message %d as one of its own marks", f.Format, i+1)
 }
 
+var errEncoding = errors.New("its encoding lacks a character of the text: save it as UTF-8")
+
 // edited reads the file again after some edits, whose lines end in line feeds.
 func (f *File) edited(edits []textfile.Edit) (*File, error) {
 	for i := range edits {
 		edits[i].Text = strings.ReplaceAll(edits[i].Text, "\n", f.eol)
 	}
-	return parseAs(f.Format, f.name, textfile.Edited(f.data, edits))
+	data := textfile.Edited(f.data, edits)
+	if bytes.HasPrefix(data, []byte("\ufeff")) && textfile.Guessed(f.data) != "" { // a wrong guess would garble it for good
+		return nil, errEncoding
+	}
+	return parseAs(f.Format, f.name, data)
 }
 
 // addBare adds the message that stands between two offsets with no quotes, unless there is only space. Comments are no part of it.

@@ -122,6 +122,7 @@ func TestASystemMessageIsAddedWhereThereIsNone(t *testing.T) {
 func TestATextThatWouldBreakItsFileIsRefused(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.prompty", "system:\nOne.", "One.\nuser:\nTwo."}, {"a.prompty", "system:\nOne.", "One {% if %}"},
+		{"a.txt", "Opisz zg\xb3oszenie.", "Opisz → teraz."},
 		{"a.prompt", `{{role "system"}}One.`, `Say {{"a": 1}}`}, {"Modelfile", "FROM a\nSYSTEM One.", "One \"\"\"\nFROM b"},
 	} {
 		if got, err := parse(t, c[0], c[1]).With([]string{c[2]}); err == nil {
@@ -140,6 +141,8 @@ func TestWhatCannotBeSentIsRefusedWithItsPlace(t *testing.T) {
 		{"a.prompt", "---\nmodel: a\n---\n{{#if x}}a{{/if}}", "line 4 has {{#if x}}"}, {"a.prompty", "tool:\nHi", `role "tool"`},
 		{"Modelfile", "FROM a", "no prompt"}, {"Modelfile", "FROM a\nSYSTEM \"\"\"One.\n", "line 2"},
 		{"a.yaml", "- role: user\n  content: a: b", "not valid YAML"}, {"a.yaml", "- role: user\n  content: {q}", "quotes"},
+		{"a.toml", "system = \"Sort.\"", "a .toml file"}, {"a.md", "---\nabout: Use when: asked\n---\nSort.", "not valid YAML"},
+		{"a.txt", "\xd0\xe0\xe7\xe1\xe5\xf0\xe8", "save it as UTF-8"},
 		{"a.json", "// mine\n[]", "line 1 is not valid JSON"},
 		{"a.json", "{\"name\": \"a\",\n\"prompt\": \"b\",}", "line 2 is not valid JSON"},
 	} {
@@ -154,7 +157,7 @@ func TestOrdinaryPromptsAreText(t *testing.T) {
 		"# Task\n\nRoute it.\n\n---\n\nname: the team\n\n---\n{content}", "# Task\n---\nname: the team\n---\n{content}", "---\nRoute it.\n---\n{content}", "---\nNote: be brief\n---\nRoute it.",
 		"From the text below, take the date.\nSYSTEM errors are bugs.", "From Alice\nMessage to Bob: {content}", "FROM clauses\nare explained here.",
 		"Answer like this:\n- role: user\n  content: hi", "system: you route tickets\nuser: {content}", "- billing: money\n- bug: faults",
-		`{"task": "route", "prompt": "{content}"}`, "{content}", "Role: assistant\nContent: {content}",
+		`{"task": "route", "prompt": "{content}"}`, "{content}", "---\nticket: {content}\n---\nRoute it.", "Role: assistant\nContent: {content}",
 	} {
 		if f := parse(t, "", text); f.Format != promptfile.Text || transcript(f) != ": "+text {
 			t.Errorf("%q: got %s, %q", text, f.Format, transcript(f))
@@ -184,4 +187,10 @@ func FuzzParse(f *testing.F) {
 		_, _ = file.With(append([]string{content}, file.Contents()[1:]...))
 		_, _ = file.With(append([]string{content}, file.Contents()...))
 	})
+}
+
+func TestFrontMatterOfAnyNamesIsNotSent(t *testing.T) {
+	if f := parse(t, "a.md", "---\nowner: Support\n---\nSort."); transcript(f) != ": Sort." {
+		t.Errorf("got %q", transcript(f))
+	}
 }
