@@ -24,3 +24,13 @@ func TestTheRateThatIsNamedIsTheLowestThatCanBePromised(t *testing.T) {
 		t.Errorf("%d%% is not the lowest", lowest)
 	}
 }
+
+func TestInputsThatNoVersionCanAnswerCountAgainstTheLimit(t *testing.T) {
+	w := newWorld(150, 3)
+	for share, neverSure := range map[float64]bool{0: false, 0.29: true, 0.4: true} {
+		result := tuneAll(t, tuner.Multiclass(colours), w.model(1), thirds(w.rows), tuner.Settings{MaxIterations: 2, MaxError: 0.3, Unanswerable: share})
+		if result.Prompt.NeverSure() != neverSure {
+			t.Errorf("%v: notes %q", share, result.Notes)
+		}
+	}
+}

@@ -72,9 +72,18 @@ func (c Untrained) With(texts Texts) Candidate     { return Untrained{c.search, 
 func (Untrained) Prompt() prompt.Prompt            { return prompt.Prompt{} }
 func (c Untrained) Key() string                    { return value.JSON(c.texts) }
 func (Untrained) Traits() Traits                   { return Traits{} }
-func (Untrained) Check() error                     { return nil }
 func (Untrained) Price([]dataset.Row) runner.Price { return runner.Price{} }
 func (c Untrained) Unseen(bool) []dataset.Row      { return c.search.Learn }
+
+// Check asks a program that has a method Check whether it can use the texts.
+func (c Untrained) Check() error {
+	if program, ok := c.program.(interface{ Check(Texts) error }); ok {
+		if err := program.Check(c.texts); err != nil {
+			return NoCandidate("%v", err)
+		}
+	}
+	return nil
+}
 
 func (c Untrained) Run(ctx context.Context, rows []dataset.Row) ([]measure.Outcome, error) {
 	return c.RunOn(ctx, c.search.Runner, rows)

@@ -49,6 +49,8 @@ type Settings struct {
 	// MaxError, if not zero, marks answers as unsure until at most that share of the
 	// others is wrong, with 90% confidence. The default is the starting prompt's.
 	MaxError float64 `json:"max_error,omitempty"`
+	// Unanswerable is the share of inputs that were left out of the rows because no version could answer them rightly. It counts against MaxError.
+	Unanswerable float64 `json:"unanswerable,omitempty"`
 	// AsIs takes the starting text to say how to answer, so that it is scored with no labels, fields or schema added.
 	AsIs bool `json:"as_is,omitempty"`
 	// Keep holds passages of the starting prompt that no move may drop or change.

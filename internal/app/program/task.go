@@ -128,15 +128,21 @@ func (s searched) with(texts tuner.Texts) prompt.Prompt {
 	return p
 }
 
-// Run scores a candidate. One that the program could not fill in is wrong on every row, and is not run.
-func (s searched) Run(ctx context.Context, r *tuner.Runner, texts tuner.Texts, rows []dataset.Row) ([]tuner.Outcome, error) {
+// Check refuses a candidate that the program could not fill in, or that its files cannot hold.
+func (s searched) Check(texts tuner.Texts) error {
 	p := s.with(texts)
 	_, unfit := s.program.files.Holding(p)
 	for i, text := range p.Texts {
 		if err := cmp.Or(known.CheckEdit(s.start.Texts[i].Text, text.Text), unfit); err != nil && text != s.start.Texts[i] {
-			return s.score(ctx, r, p, rows, slices.Repeat([]result{{Problem: fmt.Sprintf("the new %s cannot be used: %v", text.Name, err)}}, len(rows)))
+			return fmt.Errorf("the new %s cannot be used: %w", text.Name, err)
 		}
 	}
+	return nil
+}
+
+// Run scores a candidate.
+func (s searched) Run(ctx context.Context, r *tuner.Runner, texts tuner.Texts, rows []dataset.Row) ([]tuner.Outcome, error) {
+	p := s.with(texts)
 	results, err := s.program.runRows(ctx, r, p, rows)
 	if err == nil && allFailed(results) {
 		err = s.program.stillWorks(ctx, r, results, rows)

@@ -63,6 +63,9 @@ func Label(ctx context.Context, a app.App, req Request) (*dataset.Taught, Lesson
 	}
 	t.most = min(len(rows), req.TeacherCalls-req.testReserve(known))
 	t.announce(len(rows))
+	if len(p.Labels) > 0 && len(req.Read.Classes)+len(req.Start.Labels) == 0 {
+		t.Notef("note: the teacher may answer only %s; if there are more labels, name all with --classes", models.Excerpt(strings.Join(p.LabelNames(), ", "), 300))
+	}
 	session.UseCache(ctx)
 	if err := t.label(ctx, rows); err != nil {
 		return nil, Lesson{}, err
@@ -104,7 +107,9 @@ func (req Request) prompt(known *dataset.Set) (prompt.Prompt, error) {
 	if len(req.Read.Classes) > 0 {
 		shape.Labels = req.Read.Classes
 	} else {
-		shape.Labels = union(p.LabelNames(), shape.Labels)
+		if shape.Labels = union(p.LabelNames(), shape.Labels); len(p.Labels) == 0 { // a few rows may lack some
+			shape.Labels = union(shape.Labels, listedBeside(ownprompt.Template(p), shape.Labels))
+		}
 	}
 	shape.Fields = union(shape.Fields, p.FieldNames())
 	switch {

@@ -63,7 +63,8 @@ type WriteBack struct {
 }
 
 // writeBack puts the result of a finished run into the user's files, if the run was asked to and has earned that.
-func (r *Result) writeBack() {
+// If the run's program does not work with them as it did in the search, they are put back.
+func (s *search) writeBack(ctx context.Context, r *Result) {
 	files := r.Settings.Spec.Files
 	if !r.Settings.Spec.Write {
 		return
@@ -71,9 +72,17 @@ func (r *Result) writeBack() {
 		r.NotWritten = fmt.Sprintf("the verdict is %s, not better", r.Verdict)
 		return
 	}
-	edited, err := files.Holding(r.Tuning.Best().Prompt)
+	best := r.Tuning.Best().Prompt
+	edited, err := files.Holding(best)
 	if err == nil {
 		r.Written, err = files.Replace(edited)
+	}
+	answered := slices.IndexFunc(r.Best.Outcomes, func(o tuner.Outcome) bool { return o.Answer.Problem == "" })
+	if err == nil && s.program != nil && r.Written != nil && answered >= 0 {
+		if err = s.program.CheckWritten(ctx, best, r.Best.Outcomes[answered]); err != nil {
+			_, undoErr := edited.Replace(files)
+			r.Written, err = nil, errors.Join(err, undoErr)
+		}
 	}
 	if err != nil {
 		r.NotWritten = err.Error()

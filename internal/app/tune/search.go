@@ -118,7 +118,7 @@ func (s *search) finish(ctx context.Context) (*Result, error) {
 	}
 	r := newResult(t, s.Settings, result)
 	if err == nil {
-		r.writeBack()
+		s.writeBack(ctx, r)
 	}
 	return r, err
 }

@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"cmp"
+
 	"github.com/prompttune/prompttune/dataset"
 	"github.com/prompttune/prompttune/internal/app"
 	"github.com/prompttune/prompttune/internal/app/versions/source"
@@ -13,8 +15,9 @@ import (
 // A run that writes its result back leaves alone the texts that none of its files holds.
 func fitTools(a app.App, req *Settings, set *dataset.Set) error {
 	start, job := &req.Plan.Start, &req.Spec
-	if search := job.Search; search.Reason == tuner.ReasonAlways || search.MaxError > 0 || job.Models.Escalation.Named() {
-		return app.Invalidf("--reason always, --max-error and --escalate-model are for labels and fields, and the task is tools: leave them out")
+	given := func(is bool, flag string) string { return map[bool]string{true: flag}[is] }
+	if flag := cmp.Or(given(job.Search.Reason == tuner.ReasonAlways, "--reason always"), given(job.Search.MaxError > 0, "--max-error"), given(job.Models.Escalation.Named(), "--escalate-model")); flag != "" {
+		return app.Invalidf("the rows' answers are calls to tools, and %s is only for labels and fields: leave it out", flag)
 	}
 	fromRows := len(start.Tools) == 0
 	if start.Tools = set.Tools; job.From == "" && start.Text == "" && start.Turns == nil && set.System != "" {

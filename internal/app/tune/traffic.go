@@ -19,7 +19,7 @@ func fitTraffic(a app.App, req *Settings, set *dataset.Set) {
 	if start.Traffic = nil; form == nil || len(form.InputRoles()) != len(set.Inputs) {
 		return
 	}
-	start.Traffic = form
+	start.Traffic, req.Spec.Search.Unanswerable = form, form.Unlike
 	if remarks := form.Reply.Named(traffic.HoldsRemark); remarks != nil {
 		a.Warnf("the replies' %q is taken for the model's reasoning: it is not learnt, and is empty in the replies of serve --route", remarks[0])
 	}

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -24,6 +25,8 @@ import (
 func (e *Endpoint) answerAs(ctx context.Context, v *version, req gateway.Request) *gateway.Response {
 	if name := traffic.Unmet(req.Members); name != "" && name != "store" {
 		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "unsupported_parameter", "a stored version cannot honour %q: leave it out", name)
+	} else if choice := string(req.Members["tool_choice"]); !slices.Contains([]string{"", "null", `"auto"`, `"none"`}, choice) && !givesCalls(v.Prompt) {
+		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "unsupported_parameter", `this version calls no tools, so it cannot honour "tool_choice": leave it out`)
 	} else if req.HasMedia {
 		return gateway.Errorf(gateway.ChatPath, http.StatusBadRequest, "", "a stored version reads only text: leave out pictures, sound and files")
 	}
@@ -40,10 +43,14 @@ func (e *Endpoint) answerAs(ctx context.Context, v *version, req gateway.Request
 		return e.failure(err)
 	}
 	reply, written := replyInForm(v.Prompt, got.Answer)
-	if !written {
+	if !written || bytes.Contains(req.Members["response_format"], []byte(`"json`)) && !json.Valid([]byte(contentOf(reply))) {
 		reply = plainReply(v, got, req)
 	}
 	return respond(v, got, reply, req)
+}
+
+func givesCalls(p prompt.Prompt) bool {
+	return p.Shape() == prompt.ToolCalls || p.Traffic != nil && p.Traffic.Reply.Call != ""
 }
 
 // valuesInForm returns the inputs of a request that is like those of the log that a prompt was tuned on.

@@ -157,6 +157,7 @@ func TestRecordTuneAndRoute(t *testing.T) {
 		request(ticket(1001), `"response_format":{"type":"other"},`):  "",
 		request("Quelle heure est-il à Tombouctou ?", ""):             "",
 		strings.Replace(request(ticket(1001), ""), "Name", "Rate", 1): "",
+		request(ticket(1001)+"\n\nhelp please", ""):                   "",
 		"not JSON": "",
 	} {
 		if stage, text := s.ask(body); (stage == gateway.StageUpstream) != (want == "") || text != cmp.Or(want, `{"team":"shipping"}`) {
@@ -167,6 +168,13 @@ func TestRecordTuneAndRoute(t *testing.T) {
 	s.await(func() bool { return metricsHave(`route_checks_total{agreed="true",route="tickets@production"} 2`) })
 	if _, page := s.send("/traffic", ""); !strings.Contains(page, "2 of 6 requests") || s.last.Load().Header.Get("Authorization") != "Bearer the-apps-key-1234" {
 		t.Errorf("the upstream got %v, and the page is:\n%s", s.last.Load().Header, page)
+	}
+
+	byName := func(more string) string {
+		return strings.Replace(request(ticket(1001), more), "large", "tickets@production", 1)
+	}
+	if resp, body := s.send(gateway.ChatPath, byName(`"tool_choice":"required",`)); resp.StatusCode != http.StatusBadRequest || !strings.Contains(body, "tool_choice") {
+		t.Errorf("a call was required, and it gave %s: %s", resp.Status, body)
 	}
 
 	s.drifted.Store(true)

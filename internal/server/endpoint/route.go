@@ -64,7 +64,7 @@ func (e *Endpoint) fit(r *route, req gateway.Request) (*version, prompt.Values, 
 	}
 	inputs, fits := valuesInForm(v.Prompt, req)
 	form := v.Prompt.Traffic // with no text of its own, only the model tells it from another prompt
-	return v, inputs, fits && (form.HasText() || modelname.Key(form.Model) == modelname.Key(req.Model))
+	return v, inputs, fits && form.IsUsual(req.Messages) && (form.HasText() || modelname.Key(form.Model) == modelname.Key(req.Model))
 }
 
 // takeOver returns the version's answer to a request that fits it, or nil if the upstream must answer.

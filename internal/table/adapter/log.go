@@ -50,13 +50,13 @@ func findLog(c *chat, head []row, all func(func(row) bool), req columns.Request,
 	if l.form != nil {
 		return l
 	}
-	var sample []traffic.Exchange
+	var sample, several []traffic.Exchange
 	calls := map[string]int{}
 	for r := range all {
 		if e, _, problem := l.exchange(r); problem == "" {
 			sample, calls[e.Call] = append(sample, e), calls[e.Call]+1
 		} else if problem == severalCalls {
-			calls[problem]++
+			several, calls[problem] = append(several, e), calls[problem]+1
 		}
 		if len(sample) == logSample {
 			break
@@ -65,6 +65,15 @@ func findLog(c *chat, head []row, all func(func(row) bool), req columns.Request,
 	if l.form = traffic.Learn(sample); l.form == nil || 10*calls[l.form.Reply.Call] < 9*(len(sample)+calls[severalCalls]) && len(calls) > 1 && len(sample[0].Members["tools"]) > 0 {
 		return nil
 	}
+	var unlike, fitting float64
+	for i, e := range slices.Concat(sample, several) {
+		if _, fits := l.form.Inputs(e.Messages); fits && l.form.SameFormat(e.Members) {
+			if fitting++; i >= len(sample) || e.Call != l.form.Reply.Call || l.form.Reply.Read(e.Reply) == "" {
+				unlike++
+			}
+		}
+	}
+	l.form.Unlike = unlike / max(1, fitting)
 	return l
 }
 

@@ -23,6 +23,10 @@ type Form struct {
 	Conversation bool `json:"conversation,omitempty"`
 	// Dated reports that the system message has a date or a time that changes, and which does not count.
 	Dated bool `json:"dated,omitempty"`
+	// OneLine reports that no input had a line break.
+	OneLine bool `json:"one_line,omitempty"`
+	// Unlike is the share of the replies that are in another form than the rest, such as several calls.
+	Unlike float64 `json:"unlike,omitempty"`
 	// Options holds a hash of each member of the request that may bear on the reply.
 	Options map[string]string `json:"options,omitempty"`
 	Reply   Reply             `json:"reply,omitzero"`
@@ -66,6 +70,12 @@ func (f *Form) Inputs(messages []llm.Message) (inputs []string, fits bool) {
 		return append(inputs, chatmessage.Transcript(turns)), !slices.ContainsFunc(turns, isSystem)
 	}
 	return inputs, true
+}
+
+// IsUsual reports whether a request's inputs are laid out as those of the log. A line more may be an instruction that the app has added.
+func (f *Form) IsUsual(messages []llm.Message) bool {
+	inputs, _ := f.Inputs(messages)
+	return !f.OneLine || !slices.ContainsFunc(inputs, func(input string) bool { return strings.Contains(strings.TrimSpace(input), "\n") })
 }
 
 func (f *Form) text(m llm.Message) string {

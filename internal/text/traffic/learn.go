@@ -46,6 +46,9 @@ func Learn(log []Exchange) *Form {
 			f.Options[name] = hash
 		}
 	}
+	if f.OneLine = !f.Conversation; slices.ContainsFunc(log, func(e Exchange) bool { return !f.IsUsual(e.Messages) }) {
+		f.OneLine = false
+	}
 	if f.Reply = learnReply(log); len(f.InputRoles()) == 0 {
 		return nil
 	}

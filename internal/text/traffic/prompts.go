@@ -103,7 +103,10 @@ func mainPrompt(all []Exchange) (main []Exchange) {
 	if system := func(r marked) string { return r.System }; len(rows) < 4 || 2*distinct(rows, system) <= len(rows) {
 		rows = largest(rows, system)
 	}
-	for _, mark := range []func(marked) string{func(r marked) string { return r.Opening }, func(r marked) string { return r.Closing }} {
+	line := func(last bool) func(marked) string {
+		return func(r marked) string { return outerLine(r.Messages[len(r.Messages)-1].Content, last) }
+	}
+	for _, mark := range []func(marked) string{func(r marked) string { return r.Opening }, func(r marked) string { return r.Closing }, line(false), line(true)} {
 		// Words are an instruction if nearly all rows have one of a few such, and they do not give the reply away.
 		counts := map[string]int{}
 		for _, r := range rows {
@@ -120,4 +123,17 @@ func mainPrompt(all []Exchange) (main []Exchange) {
 		main = append(main, r.Exchange)
 	}
 	return main
+}
+
+// outerLine returns the first or the last line of a text that has several. One such as "Plan: gold" is data, and gives "".
+func outerLine(text string, last bool) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	line := lines[0]
+	if last {
+		line = lines[len(lines)-1]
+	}
+	if len(lines) == 1 || strings.Contains(line, ": ") {
+		return ""
+	}
+	return line
 }

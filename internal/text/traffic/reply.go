@@ -114,6 +114,7 @@ func learnReply(log []Exchange) (r Reply) {
 		r.Before, _ = commonest(objects, func(text string) string { return fenced.FindStringSubmatch(text)[1] })
 		r.After, _ = commonest(objects, func(text string) string { return fenced.FindStringSubmatch(text)[3] })
 		r.learnMembers(objects)
+		r.joinLabels(log)
 		return r
 	}
 	if lists := keep(texts, func(text string) bool { return strings.HasPrefix(text, "[") && json.Valid([]byte(text)) }); 2*len(lists) > len(texts) {
@@ -221,7 +222,9 @@ func (r Reply) Read(text string) string {
 	object := r.object(text)
 	if object == nil {
 		return ""
-	} else if names := r.Named(HoldsAnswer); names != nil {
+	} else if names := r.Named(HoldsAnswer); len(names) > 1 {
+		return joined(object, names)
+	} else if names != nil {
 		raw := memberOf(object, names[0])
 		if bytes.HasPrefix(raw, []byte("[")) {
 			return value.JSON(raw)
@@ -258,7 +261,9 @@ func (r Reply) Write(a Answer) (string, bool) {
 		text, known := "", true
 		switch m.Holds {
 		case HoldsAnswer:
-			if text, known = a.Text, a.Fields == nil; a.Labels != nil && m.Quoted {
+			if text, known = a.Text, a.Fields == nil; len(r.Named(HoldsAnswer)) > 1 {
+				text, known = partOf(a.Text, m.Name)
+			} else if a.Labels != nil && m.Quoted {
 				text = strings.Join(a.Labels, ", ")
 			} else if a.Labels != nil {
 				text = value.JSON(a.Labels)

@@ -47,6 +47,9 @@ func TestOnlyWhatVariesIsTheInput(t *testing.T) {
 		"among another system message": {request: func(i int) []llm.Message {
 			return chat(map[bool]string{true: "Translate it.", false: "Sort it."}[i%7 == 0], ticket(i))
 		}},
+		"among a few other first lines": {request: func(i int) []llm.Message {
+			return chat("Be helpful.", map[bool]string{true: "Write a polite reply.\n", false: "Which team gets this?\n"}[i%30 == 0]+ticket(i))
+		}},
 		"among another template": {request: func(i int) []llm.Message {
 			return chat("Be helpful.", map[bool]string{true: "Translate this text for me: ", false: "Sort this ticket for me: "}[i%7 == 0]+ticket(i))
 		}},
@@ -79,6 +82,8 @@ func TestAnswersAreWrittenAsTheModelWroteThem(t *testing.T) {
 			return fmt.Sprintf(`{"reason":%q,"team":%q,"confidence":0.%d,"v":2}`, ticket(i), label(i), 70+i%9)
 		}, one, "card fee", `{"reason": "", "team": "card fee", "confidence": 0.93, "v": 2}`},
 		{func(i int) string { return fmt.Sprintf(`{"tags":[%q,"x"]}`, label(i)) }, traffic.Answer{Labels: []string{}}, `["card fee","x"]`, `{"tags": []}`},
+		{func(i int) string { return fmt.Sprintf(`{"team":%q,"urgent":%v}`, label(i), i%2 == 1) },
+			traffic.Answer{Text: "team=card fee & urgent=false"}, "team=card fee & urgent=true", `{"team": "card fee", "urgent": false}`},
 		{func(i int) string { return []string{"a;b", "b", "a"}[i%3] }, traffic.Answer{Labels: []string{"a", "b"}}, "b", "a;b"},
 		{func(i int) string { return fmt.Sprintf(`{"id":%d,"city":%q}`, i, []string{"", "Oslo"}[i%2]) },
 			traffic.Answer{Fields: map[string]string{"id": "7", "city": ""}}, `{"id":1,"city":"Oslo"}`, `{"id": 7, "city": ""}`},

@@ -30,8 +30,14 @@ func (s *trainer) errorLimit(final map[string][]decision, all []dataset.Row) (li
 		}
 	}
 	rate := s.Settings.MaxError
-	if threshold, ok := stats.ErrorThreshold(confidence, wrong, rate); ok {
-		return &prompt.ErrorLimit{Rate: rate, MinConfidence: threshold}, ""
+	if left := rate - s.Settings.Unanswerable; left > 0 {
+		if threshold, ok := stats.ErrorThreshold(confidence, wrong, left); ok {
+			return &prompt.ErrorLimit{Rate: rate, MinConfidence: threshold}, ""
+		}
+	}
+	if s.Settings.Unanswerable > 0 {
+		return &prompt.ErrorLimit{Rate: rate, MinConfidence: never}, fmt.Sprintf("An error rate of at most %s cannot be promised, so every answer is marked unsure. "+
+			"%.1f%% of the replies are in a form that no version can give, and count as errors. Allow a higher rate.", percent(rate), 100*s.Settings.Unanswerable)
 	}
 	counted := "Test rows and rows shown as examples do not count."
 	if len(fair) < len(all) {

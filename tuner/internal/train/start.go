@@ -67,10 +67,19 @@ func NewSearch(t task.Task, model llm.Model, start prompt.Prompt, split dataset.
 	s.divide(split)
 	s.offered, s.unfit = s.sources()
 	if settings.NeedsConfidence() && !s.canGiveConfidence() {
-		return nil, fmt.Errorf("%w: an error limit and a larger model both need answers with a confidence. "+
-			"Give at least 10 rows (2 for each label, if only the model is used), and do not ask for a plain prompt. Fields get a confidence only from a tagger, which needs values that appear in the text", climb.ErrSettings)
+		return nil, fmt.Errorf("%w: %s needs answers with a confidence. %s", climb.ErrSettings, map[bool]string{true: "an error limit", false: "a larger model"}[settings.MaxError > 0], s.whyNoConfidence())
 	}
 	return s.Search, nil
+}
+
+func (s *trainer) whyNoConfidence() string {
+	switch {
+	case !s.start.Shape().IsListed():
+		return "The answers here are free text, which has none: leave it out"
+	case s.Settings.TrainsClassifier() && len(s.start.Fields) > 0:
+		return strings.Join(s.unfit, " ") + " A field gets one only from a tagger: leave it out, or tune the other fields alone"
+	}
+	return "Give at least 10 rows (2 for each label, if only the model is used), and do not ask for a plain prompt"
 }
 
 func (s *trainer) canGiveConfidence() bool {

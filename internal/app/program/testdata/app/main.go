@@ -34,6 +34,9 @@ func main() {
 		if err != nil {
 			panic(err)
 		}
+		if mode == "two-lines" {
+			data = bytes.Join(bytes.SplitAfter(data, []byte("\n"))[:2], nil)
+		}
 		return strings.TrimPrefix(string(data), "\ufeff")
 	}
 	_, err := os.Stat("broken")
@@ -41,6 +44,8 @@ func main() {
 	case err == nil || mode == "fails-some" && bytes.Contains(input, []byte("7")):
 		fmt.Fprintln(os.Stderr, "KeyError: no such parcel")
 		os.Exit(3)
+	case mode == "fragile" && strings.Contains(read("decide.txt"), "carefully"):
+		panic("cannot fill in the template")
 	case mode == "hangs-some" && bytes.Contains(input, []byte("7")):
 		_ = exec.Command("app", "late").Run()
 	case mode == "late":
