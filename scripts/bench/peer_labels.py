@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ PAIRS = 20
 """How many positive pairs, and how many negative ones, each row gives SetFit. Its paper has the same."""
 
 
+@cache
 def fit_setfit(job: Job) -> Predict:
     from datasets import Dataset  # these take many seconds to import
     from setfit import SetFitModel, Trainer, TrainingArguments
