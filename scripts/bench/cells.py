@@ -34,21 +34,12 @@ CELLS = [
         for name in ("sms-spam", "review-sentiment", "banking77-8", "snips-intents", "banking77-full")
     ),
     Cell("text", "induce-larger", GRANITE, f"{EXACT} --reply-tokens 12 --max-iterations 2", test=60),
-    Cell("text", "induce-negation", GRANITE, f"{EXACT} --reply-tokens 24 --max-iterations 3", test=50),
+    Cell("text", "induce-negation", GRANITE, f"{EXACT} --reply-tokens 24 --max-iterations 2", test=50),
     Cell("text", "banking77-8", GRANITE, f"{TEXT} --max-iterations 2", train=120, test=80),
     Cell("text", "legal-diversity", GRANITE, f"{TEXT} --max-iterations 4", train=100, test=60),
     Cell("text", "snips-intents", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
     Cell("text", "sms-spam", SMALL, f"{TEXT} --max-iterations 4 --mutator-model {GRANITE}", train=120, test=100),
     Cell("text", "banking77-8", GRANITE, "--classic --max-iterations 3 --reply-tokens 24", 40, 80, "classic"),
-    Cell(
-        "text",
-        "induce-larger",
-        GRANITE,
-        "--classic --prompt Answer. --scorer exact --reply-tokens 12 --max-iterations 2",
-        train=24,
-        test=60,
-        variant="classic",
-    ),
     Cell("program", "legal-diversity", GRANITE, "--max-iterations 3", train=32, test=30),
     Cell(
         "tools", "metatool-10", GRANITE, "--metric tool_accuracy --shots 0 --reply-tokens 40 --max-iterations 3", 80, 80
